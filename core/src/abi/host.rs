@@ -1,0 +1,136 @@
+//! The host's side of the ABI, shared by wasmtime and browsers.
+
+use alloc::{format, string::String, vec::Vec};
+
+use super::{Op, Reply, VERSION};
+use crate::{
+    Branch, Fault, Node, Patch, PieceId, Portable, Print, Refusal, Retention, Seat, SeatChange, Setup, Sight,
+    Simulation, Stepped, schema::Description,
+};
+
+/// A running module, as far as moving bytes in and out of it.
+pub trait Instance {
+    /// Makes one call. An error means that the module trapped or was stopped, and must not be called again.
+    fn call(&mut self, op: Op, input: &[u8]) -> Result<Reply, Fault>;
+}
+
+/// Refuses a module that was built for another version of the ABI.
+pub fn check_version(version: u32) -> Result<(), Fault> {
+    if version == VERSION {
+        return Ok(());
+    }
+    Err(Fault::Host(format!("the module has ABI version {version}, and this host runs version {VERSION}")))
+}
+
+/// The refusal of a module that imports something.
+pub fn refuse_import(module: &str, name: &str) -> Fault {
+    Fault::Host(format!(
+        "the module imports {name:?} from {module:?}, but a game may have no imports: \
+         no clock, file or random source may reach it"
+    ))
+}
+
+/// A [`Simulation`] that runs in a module.
+pub struct Module<I> {
+    instance: I,
+    /// What stopped the instance. Every later call gives it again.
+    broken: Option<Fault>,
+}
+
+impl<I: Instance> Module<I> {
+    /// Wraps a fresh instance.
+    pub fn new(instance: I) -> Self {
+        Self { instance, broken: None }
+    }
+
+    /// Gives the instance back.
+    pub fn into_inner(self) -> I {
+        self.instance
+    }
+
+    fn raw(&mut self, op: Op, input: &[u8]) -> Result<Vec<u8>, Fault> {
+        self.broken.clone().map_or(Ok(()), Err)?;
+        match self.instance.call(op, input).inspect_err(|fault| self.broken = Some(fault.clone()))? {
+            Reply { failed: false, bytes } => Ok(bytes),
+            Reply { failed: true, bytes } => Err(decode(op, &bytes)?),
+        }
+    }
+
+    fn ask<T: Portable>(&mut self, op: Op, arguments: &impl Portable) -> Result<T, Fault> {
+        decode(op, &self.raw(op, &arguments.to_bytes())?)
+    }
+}
+
+fn decode<T: Portable>(op: Op, bytes: &[u8]) -> Result<T, Fault> {
+    T::from_bytes(bytes).map_err(|error| Fault::Host(format!("the module's answer to {op:?} is malformed: {error}")))
+}
+
+impl<I: Instance> Simulation for Module<I> {
+    fn start(&mut self, setup: &Setup) -> Result<(), Fault> {
+        self.ask(Op::Start, setup)
+    }
+
+    fn command(&mut self, seat: Seat, command: &[u8]) -> Result<Option<Refusal>, Fault> {
+        self.ask(Op::Command, &(seat, command.to_vec()))
+    }
+
+    fn step(&mut self) -> Result<Stepped, Fault> {
+        self.ask(Op::Step, &())
+    }
+
+    fn save(&mut self, turn: u64) -> Result<Vec<u8>, Fault> {
+        self.raw(Op::Save, &turn.to_bytes())
+    }
+
+    fn load(&mut self, snapshot: &[u8]) -> Result<u64, Fault> {
+        decode(Op::Load, &self.raw(Op::Load, snapshot)?)
+    }
+
+    fn print(&mut self, turn: u64) -> Result<Print, Fault> {
+        self.ask(Op::Print, &turn)
+    }
+
+    fn change_seat(&mut self, change: SeatChange) -> Result<(), Fault> {
+        self.ask(Op::ChangeSeat, &change)
+    }
+
+    fn suggest(&mut self, seat: Seat) -> Result<Vec<Vec<u8>>, Fault> {
+        self.ask(Op::Suggest, &seat)
+    }
+
+    fn describe(&mut self) -> Result<Description, Fault> {
+        self.ask(Op::Describe, &())
+    }
+
+    fn query(&mut self, name: &str, seat: Seat, question: &[u8]) -> Result<Vec<u8>, Fault> {
+        self.raw(Op::Query, &(String::from(name), seat, question.to_vec()).to_bytes())
+    }
+
+    fn sight(&mut self, seat: Seat) -> Result<Sight, Fault> {
+        self.ask(Op::Sight, &seat)
+    }
+
+    fn keep_checkpoints(&mut self, retention: Retention) -> Result<(), Fault> {
+        self.ask(Op::KeepCheckpoints, &retention)
+    }
+
+    fn restore(&mut self, turn: u64) -> Result<(), Fault> {
+        self.ask(Op::Restore, &turn)
+    }
+
+    fn branch(&mut self, turn: u64, node: Node) -> Result<Branch, Fault> {
+        self.ask(Op::Branch, &(turn, node))
+    }
+
+    fn piece(&mut self, turn: u64, piece: PieceId) -> Result<Vec<u8>, Fault> {
+        self.raw(Op::Piece, &(turn, piece).to_bytes())
+    }
+
+    fn patch(&mut self, turn: u64, patch: &Patch) -> Result<(), Fault> {
+        self.ask(Op::Patch, &(turn, patch.clone()))
+    }
+
+    fn drop_caches(&mut self) -> Result<(), Fault> {
+        self.ask(Op::DropCaches, &())
+    }
+}

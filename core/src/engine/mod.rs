@@ -1,0 +1,226 @@
+//! Plays a linked [`Game`] behind the [`Simulation`] trait.
+
+mod snapshot;
+mod state;
+mod tree;
+
+use alloc::{format, vec::Vec};
+
+use self::state::State;
+use crate::{
+    Branch, Fault, Game, Holder, Node, Patch, PieceId, Portable, Print, Queries, Refusal, Retention, Seat, SeatChange,
+    Setup, Sight, Simulation, Stepped, Turn, Value, Workers,
+    schema::{Description, Registry},
+    world::Part,
+};
+
+/// A [`Game`] and all that it takes to play it: turns, prints, checkpoints and snapshots.
+pub struct Engine<G: Game> {
+    description: Description,
+    /// The types and parts alone, as a snapshot carries them.
+    layout: snapshot::Layout,
+    queries: Queries<G>,
+    workers: Workers,
+    retention: Retention,
+    state: Option<State<G>>,
+    /// What the coming or open turn has gathered so far.
+    seat_changes: Vec<SeatChange>,
+    events: Vec<G::Event>,
+}
+
+fn describe_parts<G: Game>(types: &mut Registry) -> Vec<crate::schema::PartInfo> {
+    let mut parts = Vec::from_iter(Value::<Setup>::describe("$match", types));
+    G::describe(types, &mut parts);
+    parts
+}
+
+impl<G: Game> Default for Engine<G> {
+    fn default() -> Self {
+        Self::with_workers(Workers::default())
+    }
+}
+
+impl<G: Game> Engine<G> {
+    /// An engine on the caller's thread, with no match yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// An engine whose passes, hashing and snapshots use `workers`.
+    pub fn with_workers(workers: Workers) -> Self {
+        let mut queries = Queries { types: Registry::default(), infos: Vec::new(), answers: Vec::new() };
+        let parts = describe_parts::<G>(&mut queries.types);
+        let layout = snapshot::Layout { game: G::NAME.into(), types: queries.types.types().into(), parts };
+        let (command, event) = (G::Command::shape(&mut queries.types), G::Event::shape(&mut queries.types));
+        G::queries(&mut queries);
+        let description = Description {
+            name: G::NAME.into(),
+            version: G::VERSION.into(),
+            engine: crate::VERSION.into(),
+            seats: G::SEATS,
+            rules: G::RULES.into(),
+            calendar: G::CALENDAR,
+            types: queries.types.types().into(),
+            parts: layout.parts.clone(),
+            command,
+            event,
+            queries: queries.infos.clone(),
+        };
+        let (retention, seat_changes, events) = (Retention::default(), Vec::new(), Vec::new());
+        Self { description, layout, queries, workers, retention, state: None, seat_changes, events }
+    }
+
+    /// The world, once a match has been started or loaded.
+    pub fn world(&self) -> Option<&G> {
+        self.state.as_ref().map(|state| &state.world)
+    }
+
+    fn state(&mut self) -> Result<&mut State<G>, Fault> {
+        self.state.as_mut().ok_or(Fault::NotStarted)
+    }
+
+    fn adopt(&mut self, state: State<G>) {
+        self.state = Some(state);
+        self.seat_changes.clear();
+        self.events.clear();
+    }
+
+    /// The world and its coming turn. With `open` the turn is opened, so that the world may be changed.
+    fn turn(&mut self, open: bool) -> Result<(&mut G, Turn<'_, G::Event>), Fault> {
+        let state = self.state.as_mut().ok_or(Fault::NotStarted)?;
+        if open {
+            state.open(self.retention);
+            for change in &self.seat_changes {
+                state.setup.seats[change.seat.index()].holder = change.holder;
+            }
+        }
+        let turn = Turn {
+            number: state.turn + 1,
+            setup: &state.setup,
+            calendar: G::CALENDAR,
+            seat_changes: &self.seat_changes,
+            events: &mut self.events,
+            workers: &self.workers,
+        };
+        Ok((&mut state.world, turn))
+    }
+
+    /// The world, if `seat` is in the match.
+    fn world_for(&mut self, seat: Seat) -> Result<&G, Fault> {
+        let state = self.state()?;
+        state.setup.seats.get(seat.index()).ok_or_else(|| Fault::BadCall(format!("there is no seat {seat}")))?;
+        Ok(&state.world)
+    }
+}
+
+impl<G: Game> Simulation for Engine<G> {
+    fn start(&mut self, setup: &Setup) -> Result<(), Fault> {
+        let setup = setup.clone().checked(&self.description)?;
+        let (world, turn) = (G::start(&setup)?, setup.first_turn - 1);
+        self.adopt(State::new(Value::new(setup), world, turn));
+        Ok(())
+    }
+
+    fn command(&mut self, seat: Seat, command: &[u8]) -> Result<Option<Refusal>, Fault> {
+        let (world, mut turn) = self.turn(true)?;
+        Ok(match G::Command::from_bytes(command) {
+            _ if seat.index() >= turn.seats().len() => Some(format!("there is no seat {seat}").into()),
+            Ok(command) => world.command(seat, command, &mut turn).err(),
+            Err(error) => Some(format!("the command is malformed: {error}").into()),
+        })
+    }
+
+    fn step(&mut self) -> Result<Stepped, Fault> {
+        let (world, mut turn) = self.turn(true)?;
+        for (_, seat) in turn.seats().iter().zip((0..).map(Seat)).filter(|(info, _)| info.holder == Holder::Ai) {
+            for command in world.suggest(seat, &turn) {
+                // A refusal has nobody to reach.
+                _ = world.command(seat, command, &mut turn);
+            }
+        }
+        world.step(&mut turn);
+
+        self.seat_changes.clear();
+        let events = self.events.drain(..).map(|event| event.to_bytes()).collect();
+        let state = self.state.as_mut().ok_or(Fault::NotStarted)?;
+        state.close(self.retention, &self.layout.parts)?;
+        let (outcome, caps_speed) = (state.world.outcome(), state.world.caps_speed(&state.setup.seats));
+        Ok(Stepped { turn: state.turn, events, outcome, caps_speed })
+    }
+
+    fn save(&mut self, turn: u64) -> Result<Vec<u8>, Fault> {
+        let print = self.print(turn)?;
+        snapshot::save(self.state.as_mut().ok_or(Fault::NotStarted)?, &self.layout, turn, print, &self.workers)
+    }
+
+    fn load(&mut self, snapshot: &[u8]) -> Result<u64, Fault> {
+        let state = snapshot::load(snapshot, &self.description, &self.layout, &self.workers)?;
+        self.adopt(state);
+        Ok(self.state()?.turn)
+    }
+
+    fn print(&mut self, turn: u64) -> Result<Print, Fault> {
+        self.state.as_mut().ok_or(Fault::NotStarted)?.print(turn, &self.workers)
+    }
+
+    fn change_seat(&mut self, change: SeatChange) -> Result<(), Fault> {
+        self.world_for(change.seat)?;
+        self.seat_changes.push(change);
+        Ok(())
+    }
+
+    fn suggest(&mut self, seat: Seat) -> Result<Vec<Vec<u8>>, Fault> {
+        self.world_for(seat)?;
+        let (world, turn) = self.turn(false)?;
+        Ok(world.suggest(seat, &turn).iter().map(Portable::to_bytes).collect())
+    }
+
+    fn describe(&mut self) -> Result<Description, Fault> {
+        Ok(self.description.clone())
+    }
+
+    fn query(&mut self, name: &str, seat: Seat, question: &[u8]) -> Result<Vec<u8>, Fault> {
+        self.world_for(seat)?;
+        let index = self.queries.infos.iter().position(|query| query.name == name);
+        let index = index.ok_or_else(|| Fault::BadCall(format!("{} has no query {name:?}", G::NAME)))?;
+        self.queries.answers[index](self.world().ok_or(Fault::NotStarted)?, seat, question)
+            .map_err(|error| Fault::BadCall(format!("the question for {name:?} is malformed: {error}")))
+    }
+
+    fn sight(&mut self, seat: Seat) -> Result<Sight, Fault> {
+        let mut sight = Sight::default();
+        self.world_for(seat)?.sight(seat, &mut sight);
+        Ok(sight)
+    }
+
+    fn keep_checkpoints(&mut self, retention: Retention) -> Result<(), Fault> {
+        self.retention = retention;
+        Ok(())
+    }
+
+    fn restore(&mut self, turn: u64) -> Result<(), Fault> {
+        self.state()?.restore(turn)?;
+        self.seat_changes.clear();
+        self.events.clear();
+        Ok(())
+    }
+
+    fn branch(&mut self, turn: u64, node: Node) -> Result<Branch, Fault> {
+        self.state()?.branch(turn, node)
+    }
+
+    fn piece(&mut self, turn: u64, piece: PieceId) -> Result<Vec<u8>, Fault> {
+        self.state()?.piece(turn, piece)
+    }
+
+    fn patch(&mut self, turn: u64, patch: &Patch) -> Result<(), Fault> {
+        let old = self.state.as_mut().ok_or(Fault::NotStarted)?;
+        let state = snapshot::patch(old, turn, patch, &self.description, &self.workers)?;
+        self.adopt(state);
+        Ok(())
+    }
+
+    fn drop_caches(&mut self) -> Result<(), Fault> {
+        self.state()?.drop_caches()
+    }
+}

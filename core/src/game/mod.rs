@@ -1,0 +1,85 @@
+//! What a game's author implements, and what the engine hands to it.
+
+mod read;
+mod seat;
+mod setup;
+mod turn;
+
+use alloc::{string::String, vec::Vec};
+
+pub use self::{
+    read::{Outcome, Queries, Sight},
+    seat::{Holder, Seat, SeatChange, SeatInfo},
+    setup::{Rule, Setup, SetupError},
+    turn::Turn,
+};
+use crate::{Calendar, Portable, World};
+
+/// The rules of a game. The engine does all hashing, saving, rollback and networking.
+///
+/// Every method must depend only on its arguments and the world: no statics, clocks or addresses.
+pub trait Game: World {
+    /// The game's name, as rooms and files show it.
+    const NAME: &'static str;
+    /// The game's version, for people. The module's digest is what identifies a game.
+    const VERSION: &'static str = "0.1.0";
+    /// The fewest and most seats in a match.
+    const SEATS: (u16, u16) = (1, u16::MAX);
+    /// The numbers that a match may set.
+    const RULES: &'static [Rule] = &[];
+    /// What maps turns to dates.
+    const CALENDAR: Calendar = Calendar::new(1, 1, 1, 1);
+
+    /// What a seat can send.
+    type Command: Portable;
+    /// What a turn tells the page or the log, or `()` for nothing. Events are not state.
+    type Event: Portable;
+
+    /// Makes the world before the first turn.
+    fn start(setup: &Setup) -> Result<Self, SetupError>;
+
+    /// Carries out or refuses one command. Check everything: its target may have died since it was sent, and a client
+    /// can send any value of the type.
+    fn command(&mut self, seat: Seat, command: Self::Command, turn: &mut Turn<Self::Event>) -> Result<(), Refusal>;
+
+    /// Advances the world by one turn, after that turn's commands.
+    fn step(&mut self, turn: &mut Turn<Self::Event>);
+
+    /// What a seat might do in this turn. It plays AI seats, bots and test runs.
+    fn suggest(&self, _seat: Seat, _turn: &Turn<Self::Event>) -> Vec<Self::Command> {
+        Vec::new()
+    }
+
+    /// Lists the read-only questions that the world answers.
+    fn queries(_queries: &mut Queries<Self>) {}
+
+    /// How the match ended, once it has.
+    fn outcome(&self) -> Option<Outcome> {
+        None
+    }
+
+    /// Whether the host's speed cap applies now.
+    fn caps_speed(&self, _seats: &[SeatInfo]) -> bool {
+        false
+    }
+
+    /// Hides what a seat may not see. Only thin clients are held to it: one that simulates has the whole world.
+    fn sight(&self, _seat: Seat, _sight: &mut Sight) {}
+}
+
+/// Why a command was not carried out. Its sender is told. Make one from text with `.into()` or `?`.
+#[derive(Clone, Debug, PartialEq, Eq, Portable, thiserror::Error)]
+#[error("{0}")]
+pub struct Refusal(pub String);
+
+impl From<&str> for Refusal {
+    fn from(reason: &str) -> Self {
+        Self(reason.into())
+    }
+}
+
+impl From<String> for Refusal {
+    fn from(reason: String) -> Self {
+        Self(reason)
+    }
+}

@@ -1,0 +1,298 @@
+//! JSON for any described type, so that pages and tools need no game code.
+//!
+//! | Shape | JSON |
+//! |---|---|
+//! | integers up to 32 bits, `Fix32`, seats, ids | a number |
+//! | `u64`, `i64`, `Fix64` | a decimal string, as a number would lose digits; a number is accepted too |
+//! | `Angle` | a number of degrees |
+//! | `Vec2`, structs | an object; `()` is `null`, and a tuple struct an array, or its only field |
+//! | enums | `"Halt"` for a variant without fields, else `{"Move": fields}` |
+//! | options | `null` or the value; where the value could be `null` itself, `[value]` |
+//! | lists, sets, arrays, tuples | an array |
+//! | maps | an array of `[key, value]` |
+
+use alloc::{
+    borrow::ToOwned,
+    format,
+    string::{String, ToString},
+    vec,
+    vec::Vec,
+};
+use core::str::FromStr;
+
+use serde_json::{Map, Value, json};
+
+use crate::{
+    Angle, DecodeError, Fix32, Fix64, Portable, Reader,
+    schema::{Body, Fields, Shape, Type},
+};
+
+/// Shapes within shapes. A description is outside input, and following it recurses.
+const MAX_NESTING: u32 = 256;
+
+/// Values with no bytes of their own, such as empty tuples, that each byte may bring with it. Without a bound, a few
+/// bytes and a crafted description could fill the memory.
+const MAX_VALUES_PER_BYTE: usize = 256;
+
+/// Why bytes or JSON do not fit a shape.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}{}{problem}", path.trim_start_matches('.'), if path.is_empty() { "" } else { ": " })]
+pub struct Error {
+    path: String,
+    problem: String,
+}
+
+impl Error {
+    fn new(problem: impl ToString) -> Self {
+        Self { path: String::new(), problem: problem.to_string() }
+    }
+
+    fn within(mut self, step: impl core::fmt::Display) -> Self {
+        self.path = format!(".{step}{}", self.path);
+        self
+    }
+}
+
+impl From<DecodeError> for Error {
+    fn from(error: DecodeError) -> Self {
+        Self::new(error)
+    }
+}
+
+/// The JSON of an encoded value. `types` are those of the game's description.
+pub fn decode(types: &[Type], shape: &Shape, bytes: &[u8]) -> Result<Value, Error> {
+    let mut decoder = Decoder::new(types, bytes);
+    let value = decoder.value(shape, 0)?;
+    decoder.input.finish()?;
+    Ok(value)
+}
+
+/// The JSON of each of the encoded values that follow one another in `bytes`, as in a piece of a map.
+pub fn decode_all(types: &[Type], shape: &Shape, bytes: &[u8]) -> Result<Vec<Value>, Error> {
+    let (mut decoder, mut values) = (Decoder::new(types, bytes), Vec::new());
+    while !decoder.input.rest().is_empty() {
+        values.push(decoder.value(shape, 0)?);
+    }
+    Ok(values)
+}
+
+/// The encoding of a value given as JSON. The keys of a map or set must come in ascending order, or the game refuses it.
+pub fn encode(types: &[Type], shape: &Shape, value: &Value) -> Result<Vec<u8>, Error> {
+    let mut encoder = Encoder { types, out: Vec::new() };
+    encoder.value(shape, value, 0)?;
+    Ok(encoder.out)
+}
+
+fn body(types: &[Type], index: u32) -> Result<&Body, Error> {
+    types.get(index as usize).map(|ty| &ty.body).ok_or_else(|| Error::new("the description names a type that it lacks"))
+}
+
+fn deeper(depth: u32) -> Result<u32, Error> {
+    if depth < MAX_NESTING { Ok(depth + 1) } else { Err(DecodeError::TooDeep.into()) }
+}
+
+fn positional(fields: &Fields) -> bool {
+    fields.first().is_none_or(|(name, _)| name == "0")
+}
+
+/// Whether a shape's JSON can be `null`, so that an option of it needs wrapping.
+fn nullable<'a>(types: &'a [Type], mut shape: &'a Shape) -> bool {
+    for _ in 0..MAX_NESTING {
+        match shape {
+            Shape::Named(index) => match body(types, *index) {
+                Ok(Body::Struct(fields)) if fields.len() == 1 && positional(fields) => shape = &fields[0].1,
+                body => return matches!(body, Ok(Body::Struct(fields)) if fields.is_empty()),
+            },
+            Shape::Tuple(items) => return items.is_empty(),
+            other => return matches!(other, Shape::Option(_)),
+        }
+    }
+    false
+}
+
+struct Decoder<'a> {
+    types: &'a [Type],
+    input: Reader<'a>,
+    budget: usize,
+}
+
+impl<'a> Decoder<'a> {
+    fn new(types: &'a [Type], bytes: &'a [u8]) -> Self {
+        Self { types, input: Reader::new(bytes), budget: (bytes.len() + 1).saturating_mul(MAX_VALUES_PER_BYTE) }
+    }
+
+    fn value(&mut self, shape: &Shape, depth: u32) -> Result<Value, Error> {
+        let depth = deeper(depth)?;
+        self.budget = self.budget.checked_sub(1).ok_or_else(|| Error::new("too many empty values"))?;
+        let input = &mut self.input;
+        Ok(match shape {
+            Shape::Bool => input.read::<bool>()?.into(),
+            Shape::U8 => input.read::<u8>()?.into(),
+            Shape::U16 | Shape::Seat => input.read::<u16>()?.into(),
+            Shape::U32 => input.read::<u32>()?.into(),
+            Shape::I8 => input.read::<i8>()?.into(),
+            Shape::I16 => input.read::<i16>()?.into(),
+            Shape::I32 => input.read::<i32>()?.into(),
+            Shape::U64 => input.read::<u64>()?.to_string().into(),
+            Shape::I64 => input.read::<i64>()?.to_string().into(),
+            Shape::Fix32 => input.read::<Fix32>()?.to_f64().into(),
+            Shape::Fix64 => input.read::<Fix64>()?.to_string().into(),
+            Shape::Angle => input.read::<Angle>()?.to_degrees().to_f64().into(),
+            Shape::Vec2 => json!({ "x": input.read::<Fix32>()?.to_f64(), "y": input.read::<Fix32>()?.to_f64() }),
+            Shape::Text => input.read::<String>()?.into(),
+            Shape::Id(_) => (u64::from(input.read::<u32>()?) | u64::from(input.read::<u32>()?) << 32).into(),
+            Shape::Option(_) if !input.read::<bool>()? => Value::Null,
+            Shape::Option(item) if nullable(self.types, item) => vec![self.value(item, depth)?].into(),
+            Shape::Option(item) => self.value(item, depth)?,
+            Shape::List(item) | Shape::Set(item) => {
+                (0..input.count(1)?).map(|_| self.value(item, depth)).collect::<Result<_, _>>()?
+            }
+            Shape::Map(key, value) => (0..input.count(1)?)
+                .map(|_| Ok(Value::from(vec![self.value(key, depth)?, self.value(value, depth)?])))
+                .collect::<Result<_, Error>>()?,
+            Shape::Array(item, len) => (0..*len).map(|_| self.value(item, depth)).collect::<Result<_, _>>()?,
+            Shape::Tuple(items) if items.is_empty() => Value::Null,
+            Shape::Tuple(items) => items.iter().map(|item| self.value(item, depth)).collect::<Result<_, _>>()?,
+            Shape::Named(index) => match body(self.types, *index)? {
+                Body::Struct(fields) => self.fields(fields, depth)?,
+                Body::Enum(variants) => {
+                    let tag: u32 = input.read()?;
+                    match variants.get(tag as usize).ok_or(DecodeError::UnknownVariant(tag))? {
+                        (name, fields) if fields.is_empty() => name.as_str().into(),
+                        (name, fields) => Map::from_iter([(name.clone(), self.fields(fields, depth)?)]).into(),
+                    }
+                }
+            },
+        })
+    }
+
+    fn fields(&mut self, fields: &Fields, depth: u32) -> Result<Value, Error> {
+        let values = fields.iter().map(|(name, shape)| self.value(shape, depth).map_err(|error| error.within(name)));
+        let mut values = values.collect::<Result<Vec<_>, _>>()?;
+        Ok(match values.len() {
+            0 | 1 if positional(fields) => values.pop().into(),
+            _ if positional(fields) => values.into(),
+            _ => fields.iter().map(|(name, _)| name.clone()).zip(values).collect::<Map<_, _>>().into(),
+        })
+    }
+}
+
+struct Encoder<'a> {
+    types: &'a [Type],
+    out: Vec<u8>,
+}
+
+fn expected(what: impl core::fmt::Display, found: &Value) -> Error {
+    Error::new(format!("expected {what}, found {found}"))
+}
+
+/// Reads a number, or a number in a string, by its text. So a decimal is rounded once, and the same everywhere.
+fn number<T: FromStr>(value: &Value, what: &str) -> Result<T, Error> {
+    let text = match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(number) if number.is_f64() => number.as_f64().map(|float| float.to_string()),
+        Value::Number(number) => Some(number.to_string()),
+        _ => None,
+    };
+    text.and_then(|text| text.parse().ok()).ok_or_else(|| expected(what, value))
+}
+
+fn array(value: &Value, len: Option<usize>) -> Result<&[Value], Error> {
+    let items = value.as_array().ok_or_else(|| expected("an array", value))?;
+    match len {
+        Some(len) if len != items.len() => Err(expected(format_args!("an array of {len}"), value)),
+        _ => Ok(items),
+    }
+}
+
+impl Encoder<'_> {
+    fn value(&mut self, shape: &Shape, value: &Value, depth: u32) -> Result<(), Error> {
+        let (depth, out) = (deeper(depth)?, &mut self.out);
+        match shape {
+            Shape::Bool => value.as_bool().ok_or_else(|| expected("true or false", value))?.encode(out),
+            Shape::U8 => number::<u8>(value, "a u8")?.encode(out),
+            Shape::U16 => number::<u16>(value, "a u16")?.encode(out),
+            Shape::Seat => number::<u16>(value, "a seat")?.encode(out),
+            Shape::U32 => number::<u32>(value, "a u32")?.encode(out),
+            Shape::U64 => number::<u64>(value, "a u64")?.encode(out),
+            Shape::I8 => number::<i8>(value, "an i8")?.encode(out),
+            Shape::I16 => number::<i16>(value, "an i16")?.encode(out),
+            Shape::I32 => number::<i32>(value, "an i32")?.encode(out),
+            Shape::I64 => number::<i64>(value, "an i64")?.encode(out),
+            Shape::Fix32 => number::<Fix32>(value, "a number within ±32768")?.encode(out),
+            Shape::Fix64 => number::<Fix64>(value, "a number within ±2147483648")?.encode(out),
+            Shape::Angle => Angle::degrees(number(value, "a number of degrees")?).encode(out),
+            Shape::Vec2 => self.fields(&["x", "y"].map(|name| (name.to_owned(), Shape::Fix32)).into(), value, depth)?,
+            Shape::Text => value.as_str().ok_or_else(|| expected("a string", value))?.to_owned().encode(out),
+            Shape::Id(_) => number::<u64>(value, "an id").map(|id| (id as u32, (id >> 32) as u32))?.encode(out),
+            Shape::Option(_) if value.is_null() => false.encode(out),
+            Shape::Option(item) => {
+                true.encode(out);
+                self.value(item, if nullable(self.types, item) { &array(value, Some(1))?[0] } else { value }, depth)?;
+            }
+            Shape::List(item) | Shape::Set(item) => self.list(item, array(value, None)?, depth)?,
+            Shape::Map(key, item) => {
+                self.list(&Shape::Tuple(vec![(**key).clone(), (**item).clone()]), array(value, None)?, depth)?;
+            }
+            Shape::Array(item, len) => {
+                self.items(core::iter::repeat(&**item), array(value, Some(*len as usize))?, depth)?;
+            }
+            Shape::Tuple(items) if items.is_empty() => self.fields(&Vec::new(), value, depth)?,
+            Shape::Tuple(items) => self.items(items.iter(), array(value, Some(items.len()))?, depth)?,
+            Shape::Named(index) => match body(self.types, *index)? {
+                Body::Struct(fields) => self.fields(fields, value, depth)?,
+                Body::Enum(variants) => self.variant(variants, value, depth)?,
+            },
+        }
+        Ok(())
+    }
+
+    fn list(&mut self, item: &Shape, values: &[Value], depth: u32) -> Result<(), Error> {
+        (values.len() as u32).encode(&mut self.out);
+        self.items(core::iter::repeat(item), values, depth)
+    }
+
+    fn items<'s>(
+        &mut self,
+        shapes: impl Iterator<Item = &'s Shape>,
+        values: &[Value],
+        depth: u32,
+    ) -> Result<(), Error> {
+        (shapes.zip(values).enumerate()).try_for_each(|(index, (shape, value))| {
+            self.value(shape, value, depth).map_err(|error| error.within(index))
+        })
+    }
+
+    fn variant(&mut self, variants: &[(String, Fields)], value: &Value, depth: u32) -> Result<(), Error> {
+        let chosen = match value {
+            Value::String(name) => Some((name, &Value::Null)),
+            Value::Object(object) if object.len() == 1 => object.iter().next(),
+            _ => None,
+        };
+        let found = chosen.and_then(|(name, inner)| Some((variants.iter().position(|v| v.0 == *name)?, inner)));
+        let names = || variants.iter().map(|variant| &*variant.0).collect::<Vec<_>>().join(", ");
+        let (tag, inner) = found.ok_or_else(|| expected(format_args!("one of {}", names()), value))?;
+        (tag as u32).encode(&mut self.out);
+        self.fields(&variants[tag].1, inner, depth).map_err(|error| error.within(&variants[tag].0))
+    }
+
+    fn fields(&mut self, fields: &Fields, value: &Value, depth: u32) -> Result<(), Error> {
+        match &fields[..] {
+            [] => value.as_null().ok_or_else(|| expected("null", value)),
+            [(_, only)] if positional(fields) => self.value(only, value, depth),
+            _ if positional(fields) => {
+                self.items(fields.iter().map(|field| &field.1), array(value, Some(fields.len()))?, depth)
+            }
+            _ => {
+                let object = value.as_object().ok_or_else(|| expected("an object", value))?;
+                if let Some(key) = object.keys().find(|&key| fields.iter().all(|(name, _)| name != key)) {
+                    return Err(Error::new("there is no such field").within(key));
+                }
+                fields.iter().try_for_each(|(name, shape)| {
+                    self.value(shape, object.get(name).unwrap_or(&Value::Null), depth)
+                        .map_err(|error| error.within(name))
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! How a game describes itself, so that hosts and tools need none of its code.
+
+use alloc::{boxed::Box, string::String, vec::Vec};
+use core::any::TypeId;
+
+use crate::{Calendar, Portable, Rule};
+
+/// Everything that a game says about itself.
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+#[non_exhaustive]
+pub struct Description {
+    /// The game's name.
+    pub name: String,
+    /// The game's version.
+    pub version: String,
+    /// The version of the engine that it was built with.
+    pub engine: String,
+    /// The fewest and most seats in a match.
+    pub seats: (u16, u16),
+    /// The numbers that a match may set.
+    pub rules: Vec<Rule>,
+    /// What maps its turns to dates.
+    pub calendar: Calendar,
+    /// The structs and enums that [`Shape::Named`] points to.
+    pub types: Vec<Type>,
+    /// The parts of the world, in the order of the print. The first, `$match`, is the engine's own.
+    pub parts: Vec<PartInfo>,
+    /// What a seat can send.
+    pub command: Shape,
+    /// What a turn can emit.
+    pub event: Shape,
+    /// What can be asked of the world.
+    pub queries: Vec<QueryInfo>,
+}
+
+/// The form of a [`Portable`] type.
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the plain variants are the types that they name")]
+pub enum Shape {
+    Bool,
+    U8,
+    U16,
+    U32,
+    U64,
+    I8,
+    I16,
+    I32,
+    I64,
+    Fix32,
+    Fix64,
+    Angle,
+    Vec2,
+    Seat,
+    Text,
+    /// The id of a row with this name.
+    Id(String),
+    Option(Box<Shape>),
+    List(Box<Shape>),
+    Set(Box<Shape>),
+    /// Key, then value.
+    Map(Box<Shape>, Box<Shape>),
+    /// Item, then length.
+    Array(Box<Shape>, u32),
+    Tuple(Vec<Shape>),
+    /// A struct or enum, by its index in the list of types.
+    Named(u32),
+}
+
+/// A struct or enum.
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+pub struct Type {
+    /// Its name, without a path.
+    pub name: String,
+    /// What it holds.
+    pub body: Body,
+}
+
+/// Named fields, in order. Those of a tuple struct or variant are named `0`, `1` and so on.
+pub type Fields = Vec<(String, Shape)>;
+
+/// What a struct or enum holds.
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+pub enum Body {
+    /// A struct's fields.
+    Struct(Fields),
+    /// An enum's variants, in order, each with its fields.
+    Enum(Vec<(String, Fields)>),
+}
+
+/// One table, grid, value or map of a world.
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+#[non_exhaustive]
+pub struct PartInfo {
+    /// Its field's name in the world.
+    pub name: String,
+    /// What it is.
+    pub kind: PartKind,
+    /// Its columns, in the order of the print.
+    pub columns: Vec<ColumnInfo>,
+}
+
+/// The kinds of part, each with the columns that it has.
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+#[non_exhaustive]
+pub enum PartKind {
+    /// `id`, one column for each field of the named row, and `$slots`, the id allocator.
+    Table(String),
+    /// `size`, which is width and height, and `cells`, row by row.
+    Grid,
+    /// `value`: one piece, which is the value's encoding.
+    Value,
+    /// `entries`: pieces of encoded pairs of key and value.
+    Map,
+}
+
+/// One column of a part.
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+#[non_exhaustive]
+pub struct ColumnInfo {
+    /// Its name.
+    pub name: String,
+    /// The form of one row.
+    pub shape: Shape,
+    /// The bytes in a row's stored form; none where rows are encoded and vary in size.
+    pub size: Option<u32>,
+}
+
+/// A question that a game answers.
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+#[non_exhaustive]
+pub struct QueryInfo {
+    /// Its name.
+    pub name: String,
+    /// The form of what it takes.
+    pub question: Shape,
+    /// The form of what it gives.
+    pub answer: Shape,
+}
+
+/// Collects the structs and enums met while describing a game.
+#[derive(Debug, Default)]
+pub struct Registry {
+    ids: Vec<TypeId>,
+    types: Vec<Type>,
+}
+
+impl Registry {
+    /// The shape of `T`, adding it on first sight. A type may contain itself.
+    pub fn define<T: 'static>(&mut self, name: &str, body: impl FnOnce(&mut Self) -> Body) -> Shape {
+        let index = self.ids.iter().position(|&id| id == TypeId::of::<T>()).unwrap_or_else(|| {
+            let index = self.ids.len();
+            self.ids.push(TypeId::of::<T>());
+            self.types.push(Type { name: name.into(), body: Body::Struct(Vec::new()) });
+            self.types[index].body = body(self);
+            index
+        });
+        Shape::Named(index as u32)
+    }
+
+    /// The types met so far.
+    pub fn types(&self) -> &[Type] {
+        &self.types
+    }
+}
