@@ -1,0 +1,100 @@
+//! How one unit walks: along its flow field, through the crowd, and not into rock.
+//!
+//! This runs for every unit in every turn, so it works on the bits of its numbers and takes no square root.
+
+use phalanx_core::*;
+
+use crate::{island::Ground, ways::Ways};
+
+/// Units nearer to each other than this are pushed apart.
+const ELBOW_ROOM: Fix32 = Fix32::ONE;
+/// A unit does not walk on into one that is nearer than this. That keeps a crowd from packing ever tighter.
+const TOUCHING: Fix32 = Fix32::lit("0.8");
+/// The most neighbours that push one unit, which bounds the cost of a heap of units on one spot.
+const MAX_NEIGHBOURS: usize = 12;
+/// The furthest that a crowd moves a unit along an axis in a turn.
+const MAX_PUSH: i32 = Fix32::lit("0.2").to_bits();
+
+/// What a unit walks on and among.
+pub(crate) struct Field<'a> {
+    ground: Ground<'a>,
+    ways: &'a Ways,
+    crowd: SpatialIndex,
+}
+
+/// Where a step ended, and what was in its way.
+pub(crate) struct Step {
+    pub(crate) to: Vec2,
+    pub(crate) met_unit: bool,
+    pub(crate) met_wall: bool,
+}
+
+/// The length of (`x`, `y`) to within 7%.
+#[inline]
+fn rough_length(x: i32, y: i32) -> i32 {
+    let (x, y) = (x.abs(), y.abs());
+    x.max(y) + x.min(y) * 3 / 8
+}
+
+/// A step of about `speed` in a direction, or the whole of `direction` if that is shorter.
+#[inline]
+pub(crate) fn stride(direction: Vec2, speed: Fix32) -> Vec2 {
+    let (x, y) = (direction.x.to_bits(), direction.y.to_bits());
+    let length = rough_length(x, y);
+    if length <= speed.to_bits().max(0) {
+        return direction;
+    }
+    let share = (i64::from(speed.to_bits()) << 24) / i64::from(length);
+    let scaled = |bits: i32| Fix32::from_bits((i64::from(bits) * share / (1 << 24)) as i32);
+    Vec2::new(scaled(x), scaled(y))
+}
+
+impl<'a> Field<'a> {
+    pub(crate) fn new(ground: Ground<'a>, ways: &'a Ways, units: &[Vec2]) -> Self {
+        Self { ground, ways, crowd: SpatialIndex::new(ELBOW_ROOM, units.iter().copied().enumerate()) }
+    }
+
+    /// The direction of the flow field to `way`. None once the unit is among its group there, and can walk straight.
+    #[inline]
+    pub(crate) fn flow(&self, pos: Vec2, goal: Vec2, way: Cell) -> Option<Vec2> {
+        let centre = self.ground.centre(way);
+        let spread = rough_length((goal.x - centre.x).to_bits(), (goal.y - centre.y).to_bits());
+        if pos.within(centre, Fix32::from_bits(spread + spread / 16) + ELBOW_ROOM) {
+            return None;
+        }
+        self.ways.step(self.ground.tiles, self.ground.cell(pos), way).map(|(dx, dy)| Vec2::int(dx, dy))
+    }
+
+    /// Moves the unit in `row` by `wish`, as far as its neighbours and the ground allow.
+    #[inline]
+    pub(crate) fn walk(&self, row: usize, id: u64, pos: Vec2, wish: Vec2) -> Step {
+        let (mut x, mut y) = (wish.x.to_bits(), wish.y.to_bits());
+        let (mut push_x, mut push_y, mut met_unit) = (0, 0, false);
+        let neighbours = self.crowd.within(pos, ELBOW_ROOM).filter(|&(other, _)| other != row);
+        neighbours.take(MAX_NEIGHBOURS).for_each(|(other, at)| {
+            let (mut dx, mut dy) = (pos.x.to_bits() - at.x.to_bits(), pos.y.to_bits() - at.y.to_bits());
+            if (dx, dy) == (0, 0) {
+                // Two on one spot part in opposite directions, which differ from pair to pair.
+                let apart = if row < other { 1 << 13 } else { -(1 << 13) };
+                (dx, dy) = (apart, apart * (((row + other) % 5) as i32 - 2));
+            }
+            let distance = rough_length(dx, dy);
+            let overlap = (ELBOW_ROOM.to_bits() - distance).max(0) >> 4;
+            push_x += dx * overlap / (1 << 13);
+            push_y += dy * overlap / (1 << 13);
+            met_unit |= distance < TOUCHING.to_bits() && (dx / 16) * (x / 16) + (dy / 16) * (y / 16) < 0;
+        });
+        if met_unit {
+            // Half of the units go round to the left, and half to the right.
+            (x, y) = if id & 1 == 0 { (y / 2, -x / 2) } else { (-y / 2, x / 2) };
+        }
+        let moved = |from: Fix32, by: i32, push: i32| from + Fix32::from_bits(by + push.clamp(-MAX_PUSH, MAX_PUSH));
+        let to = Vec2::new(moved(pos.x, x, push_x), moved(pos.y, y, push_y));
+        if to == pos || self.ground.is_open(to) {
+            return Step { to, met_unit, met_wall: false };
+        }
+        let slides = [Vec2::new(to.x, pos.y), Vec2::new(pos.x, to.y)];
+        let to = slides.into_iter().find(|&slide| self.ground.is_open(slide)).unwrap_or(pos);
+        Step { to, met_unit, met_wall: true }
+    }
+}
