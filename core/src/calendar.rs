@@ -93,10 +93,10 @@ impl Calendar {
         Self { first_day: Date::new(year, month, day).expect("there is no such day"), turns_per_day }
     }
 
-    /// The date of a turn.
+    /// The date of a turn. It saturates at the end of the range.
     pub fn date(&self, turn: u64) -> Date {
         let days = turn.saturating_sub(1) / u64::from(self.turns_per_day.max(1));
-        self.first_day.plus_days(days.try_into().unwrap_or(i32::MAX))
+        Date { days: i64::from(self.first_day.days).saturating_add_unsigned(days).try_into().unwrap_or(i32::MAX) }
     }
 
     /// Whether a turn is the first of its day.
