@@ -65,7 +65,7 @@ impl Skirmish {
             let offset = rolls.angle().direction() * (room * rolls.fraction().sqrt());
             let beside = |point: Vec2| if ground.is_open(point + offset) { point + offset } else { point };
             let (stance, goal, way) = (Stance::Attack, beside(base.rally), ground.cell(base.rally));
-            Unit { stance, goal, way, ..Unit::new(owner, kind, beside(gate), balance) }
+            Unit { stance, goal, way, room, ..Unit::new(owner, kind, beside(gate), balance) }
         }));
         self.bases.army[owner.index()] += balance.squad;
     }

@@ -13,8 +13,8 @@ use crate::{
 const LOOK_EVERY: u64 = 8;
 /// This near to its goal, a unit has arrived.
 const ARRIVED: Fix32 = Fix32::lit("0.3");
-/// This near to its goal, a unit that finds the way crowded stays where it is.
-const NEAR_ENOUGH: Fix32 = Fix32::int(3);
+/// A unit that is held up near the end of its march settles after about this many turns.
+const PATIENCE: u32 = 30;
 
 /// Damage for units and for bases.
 type Blows = (Vec<(Id<Unit>, i32)>, Vec<(Id<Base>, i32)>);
@@ -96,7 +96,8 @@ impl Skirmish {
 
     /// Lets each unit pick a foe, strike and walk.
     fn act(&mut self, targets: &Targets, turn: &mut Turn<Event>) -> Blows {
-        let (balance, dice, phase) = (&*self.balance, turn.dice("blows"), turn.number());
+        let (balance, phase) = (&*self.balance, turn.number());
+        let (dice, patience) = (turn.dice("blows"), turn.dice("patience"));
         let (ids, units) = self.units.split();
         let before = units.pos.to_vec();
         let field = Field::new(Ground::new(&self.tiles, balance.tile), self.ways.get(Ways::new), &before);
@@ -123,7 +124,7 @@ impl Skirmish {
                 };
 
                 reloads[i] = reloads[i].saturating_sub(1);
-                let mut closing_in = false;
+                let (marching, mut closing_in) = (foe.is_none() && stances[i] != Stance::Guard, false);
                 let heading = match foe {
                     Some((foe, at)) if pos.within(at, stats.range) => {
                         if reloads[i] == 0 {
@@ -146,8 +147,9 @@ impl Skirmish {
                     // A foe behind rock is given up until the next look, and the march leads round the rock.
                     chased[i] = Id::NONE;
                 }
-                let near = if step.met_unit { NEAR_ENOUGH } else { ARRIVED };
-                if closing_in && (step.met_wall || step.to.within(goals[row], near)) {
+                let arrived = closing_in && (step.met_wall || step.to.within(goals[row], ARRIVED));
+                let held_up = marching && step.met_unit && field.near_end(pos, ways[row], units.room[row]);
+                if arrived || held_up && patience.of(id).chance(1, PATIENCE) {
                     stances[i] = Stance::Guard;
                 }
             }

@@ -21,7 +21,7 @@ impl Unit {
     /// A fresh unit on guard.
     pub(crate) fn new(owner: Seat, kind: Kind, pos: Vec2, balance: &Balance) -> Self {
         let (hp, stance, way) = (balance.of(kind).hp, Stance::Guard, Cell::default());
-        Self { owner, kind, pos, hp, stance, goal: pos, way, target: Id::NONE, aim: pos, reload: 0 }
+        Self { owner, kind, pos, hp, stance, goal: pos, way, room: Fix32::ZERO, target: Id::NONE, aim: pos, reload: 0 }
     }
 }
 

@@ -52,6 +52,8 @@ pub struct Unit {
     pub goal: Vec2,
     /// The tile that its group is marching to, so that all of them share one flow field.
     pub way: Cell,
+    /// How far from there its group may spread. Within this, a unit that is stuck in the crowd settles where it is.
+    pub room: Fix32,
     /// The enemy that it is after, or [`Id::NONE`].
     pub target: Id<Unit>,
     /// Where its last blow or arrow went.

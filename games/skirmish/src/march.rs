@@ -8,10 +8,10 @@ use crate::{island::Ground, ways::Ways};
 
 /// Units nearer to each other than this are pushed apart.
 const ELBOW_ROOM: Fix32 = Fix32::ONE;
-/// A unit does not walk on into one that is nearer than this. That keeps a crowd from packing ever tighter.
-const TOUCHING: Fix32 = Fix32::lit("0.8");
-/// The most neighbours that push one unit, which bounds the cost of a heap of units on one spot.
-const MAX_NEIGHBOURS: usize = 12;
+/// A unit slows for each one ahead that is nearer than this. That keeps a crowd from packing ever tighter.
+const TOUCHING: Fix32 = Fix32::lit("0.85");
+/// The most neighbours that push one unit, itself included, which bounds the cost of a heap of units on one spot.
+const MAX_NEIGHBOURS: usize = 8;
 /// The furthest that a crowd moves a unit along an axis in a turn.
 const MAX_PUSH: i32 = Fix32::lit("0.2").to_bits();
 
@@ -65,28 +65,41 @@ impl<'a> Field<'a> {
         self.ways.step(self.ground.tiles, self.ground.cell(pos), way).map(|(dx, dy)| Vec2::int(dx, dy))
     }
 
+    /// Whether a unit is among a group that needs `room` at `way`, even if rock or sea take up half of that.
+    #[inline]
+    pub(crate) fn near_end(&self, pos: Vec2, way: Cell, room: Fix32) -> bool {
+        pos.within(self.ground.centre(way), room + room / 2 + Fix32::int(self.ground.tile))
+    }
+
     /// Moves the unit in `row` by `wish`, as far as its neighbours and the ground allow.
     #[inline]
     pub(crate) fn walk(&self, row: usize, id: u64, pos: Vec2, wish: Vec2) -> Step {
         let (mut x, mut y) = (wish.x.to_bits(), wish.y.to_bits());
-        let (mut push_x, mut push_y, mut met_unit) = (0, 0, false);
-        let neighbours = self.crowd.within(pos, ELBOW_ROOM).filter(|&(other, _)| other != row);
-        neighbours.take(MAX_NEIGHBOURS).for_each(|(other, at)| {
-            let (mut dx, mut dy) = (pos.x.to_bits() - at.x.to_bits(), pos.y.to_bits() - at.y.to_bits());
-            if (dx, dy) == (0, 0) {
-                // Two on one spot part in opposite directions, which differ from pair to pair.
-                let apart = if row < other { 1 << 13 } else { -(1 << 13) };
-                (dx, dy) = (apart, apart * (((row + other) % 5) as i32 - 2));
-            }
+        let (mut near_x, mut near_y, mut count) = ([0; MAX_NEIGHBOURS], [0; MAX_NEIGHBOURS], 0);
+        _ = self.crowd.within(pos, ELBOW_ROOM).try_for_each(|(other, at)| {
+            // The row breaks the tie between two on one spot. The unit itself is at no distance, and adds nothing.
+            let nudge = if at == pos { (row as i32 - other as i32).clamp(-9, 9) << 10 } else { 0 };
+            *near_x.get_mut(count)? = pos.x.to_bits() - at.x.to_bits() + nudge;
+            near_y[count] = pos.y.to_bits() - at.y.to_bits() + nudge * (((row + other) & 3) as i32 - 1);
+            count += 1;
+            Some(())
+        });
+        // No branch and a fixed length, so that this becomes vector code.
+        let (mut push_x, mut push_y, mut in_the_way) = (0, 0, 0);
+        for (dx, dy) in near_x.into_iter().zip(near_y) {
             let distance = rough_length(dx, dy);
             let overlap = (ELBOW_ROOM.to_bits() - distance).max(0) >> 4;
             push_x += dx * overlap / (1 << 13);
             push_y += dy * overlap / (1 << 13);
-            met_unit |= distance < TOUCHING.to_bits() && (dx / 16) * (x / 16) + (dy / 16) * (y / 16) < 0;
-        });
+            let ahead = (dx / 16) * (x / 16) + (dy / 16) * (y / 16) < 0;
+            in_the_way += i32::from(ahead & (distance < TOUCHING.to_bits()));
+        }
+        let met_unit = in_the_way > 0;
         if met_unit {
             // Half of the units go round to the left, and half to the right.
-            (x, y) = if id & 1 == 0 { (y / 2, -x / 2) } else { (-y / 2, x / 2) };
+            let (side_x, side_y) = if id & 1 == 0 { (y, -x) } else { (-y, x) };
+            let onward = (3 - in_the_way).max(0);
+            (x, y) = ((x * onward + side_x) / 3, (y * onward + side_y) / 3);
         }
         let moved = |from: Fix32, by: i32, push: i32| from + Fix32::from_bits(by + push.clamp(-MAX_PUSH, MAX_PUSH));
         let to = Vec2::new(moved(pos.x, x, push_x), moved(pos.y, y, push_y));

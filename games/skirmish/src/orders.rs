@@ -29,7 +29,7 @@ pub enum Order {
 
 /// The radius of the disc in which `count` units stand at ease.
 pub(crate) fn room_for(count: u32) -> Fix32 {
-    Fix32::ratio(count.isqrt() as i32 * 2, 3)
+    Fix32::ratio(count.isqrt() as i32 * 3 + 2, 4)
 }
 
 impl Skirmish {
@@ -99,6 +99,7 @@ impl Skirmish {
             let spot = to.towards(to + (self.units.pos[row] - centre) * shrink, room * 3 / 2);
             self.units.goal[row] = if self.ground().is_open(spot) { spot } else { to };
             self.units.way[row] = way;
+            self.units.room[row] = room;
             self.units.stance[row] = stance;
             self.units.target[row] = Id::NONE;
         }
