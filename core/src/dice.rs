@@ -1,4 +1,4 @@
-//! Rolls that depend on their address alone, never on the order of rolling. The method is frozen.
+//! Rolls that depend on their address alone, never on the order of rolling. `docs/print.md` gives the frozen method.
 
 use rand_chacha::{
     ChaCha8Rng,

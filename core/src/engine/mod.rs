@@ -75,8 +75,10 @@ impl<G: Game> Engine<G> {
         self.state.as_ref().map(|state| &state.world)
     }
 
+    /// The state, once it is known to be safe to read its past.
     fn state(&mut self) -> Result<&mut State<G>, Fault> {
-        self.state.as_mut().ok_or(Fault::NotStarted)
+        let state = self.state.as_mut().ok_or(Fault::NotStarted)?;
+        state.check_places(&self.layout.parts).map(|()| state)
     }
 
     fn adopt(&mut self, state: State<G>) {
@@ -160,7 +162,8 @@ impl<G: Game> Simulation for Engine<G> {
     }
 
     fn print(&mut self, turn: u64) -> Result<Print, Fault> {
-        self.state.as_mut().ok_or(Fault::NotStarted)?.print(turn, &self.workers)
+        let workers = self.workers.clone();
+        self.state()?.print(turn, &workers)
     }
 
     fn change_seat(&mut self, change: SeatChange) -> Result<(), Fault> {
@@ -215,6 +218,7 @@ impl<G: Game> Simulation for Engine<G> {
 
     fn patch(&mut self, turn: u64, patch: &Patch) -> Result<(), Fault> {
         let old = self.state.as_mut().ok_or(Fault::NotStarted)?;
+        old.check_places(&self.layout.parts)?;
         let state = snapshot::patch(old, turn, patch, &self.description, &self.workers)?;
         self.adopt(state);
         Ok(())

@@ -1,4 +1,4 @@
-//! A world as bytes. `docs/formats.md` gives the layout.
+//! A world as bytes. `docs/print.md` gives the layout.
 
 use alloc::{borrow::Cow, format, string::String, vec, vec::Vec};
 

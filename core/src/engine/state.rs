@@ -76,8 +76,11 @@ impl<W: World> State<W> {
         }
     }
 
-    /// Ends the open turn.
-    pub fn close(&mut self, retention: Retention, layout: &[PartInfo]) -> Result<(), Fault> {
+    /// Checks that the open turn, if there is one, has left every column where its frames belong.
+    pub fn check_places(&mut self, layout: &[PartInfo]) -> Result<(), Fault> {
+        if self.open.is_none() {
+            return Ok(());
+        }
         let names = layout.iter().flat_map(|part| part.columns.iter().map(move |_| &part.name));
         for ((column, place), name) in self.columns().zip(0..).zip(names) {
             if *column.place() != Some(place) {
@@ -87,6 +90,12 @@ impl<W: World> State<W> {
                 )));
             }
         }
+        Ok(())
+    }
+
+    /// Ends the open turn.
+    pub fn close(&mut self, retention: Retention, layout: &[PartInfo]) -> Result<(), Fault> {
+        self.check_places(layout)?;
         self.world.parts(&mut |part| part.commit());
         self.end_turn();
         self.trim(retention);

@@ -68,14 +68,17 @@ impl Vec2 {
         radius >= Fix32::ZERO && self.squared_bits(other) <= product(radius, radius).to_bits() as u64
     }
 
-    /// This direction at another length, each coordinate rounded towards zero. The zero vector stays as it is.
+    /// This direction at another length. The zero vector stays as it is.
+    ///
+    /// Each coordinate is within [`Fix32::EPSILON`] of the true one, and one more for each 4,096 of `length`.
     #[inline]
     pub fn with_length(self, length: Fix32) -> Self {
         let (x, y) = scale(self.x.to_bits().into(), self.y.to_bits().into(), length);
         Self::new(Fix32::saturate(x), Fix32::saturate(y))
     }
 
-    /// The point `step` nearer to `goal`, or `goal` itself if it is that close.
+    /// The point `step` nearer to `goal`, or `goal` itself if it is that close. It is as exact as
+    /// [`with_length`](Self::with_length).
     #[inline]
     pub fn towards(self, goal: Self, step: Fix32) -> Self {
         if self.within(goal, step) {
@@ -93,6 +96,8 @@ impl Vec2 {
     }
 
     /// This vector turned from the x axis towards the y axis.
+    ///
+    /// Each coordinate is within [`Fix32::EPSILON`] of the true one, and one more for each 2 of |x| + |y|.
     pub fn rotated(self, angle: Angle) -> Self {
         let (cos, sin) = (angle.cos(), angle.sin());
         Self::new(self.dot(Self::new(cos, -sin)).narrow(), self.dot(Self::new(sin, cos)).narrow())

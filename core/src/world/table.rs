@@ -42,7 +42,7 @@ pub trait Row: Sized + Send + Sync + 'static {
 /// #[derive(Row)]
 /// struct Unit { hp: i32, armour: i32 }
 ///
-/// let mut units = Table::new();
+/// let mut units = Table::<Unit>::new();
 /// let id = units.spawn(Unit { hp: 10, armour: 2 });
 /// let row = units.row(id).unwrap();
 /// units.hp[row] -= 5 - units.armour[row];
