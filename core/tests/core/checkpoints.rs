@@ -7,6 +7,8 @@ use crate::{
     lab::{self, Edit, Lab, Unit, give, lab, play, run, started},
 };
 
+type Call<G> = fn(&mut Engine<G>) -> Result<(), Fault>;
+
 #[test]
 fn a_client_that_mispredicts_every_turn_ends_like_one_that_never_did() {
     let (mut steady, mut guessing) = (lab(2047, 0), lab(2047, 3));
@@ -56,7 +58,7 @@ fn turn_numbers_do_not_wrap() {
 #[test]
 fn caches_are_dropped_on_restore_load_patch_and_request() {
     let total = |engine: &mut Engine<Lab>| u64::from_bytes(&engine.query("total", Seat(0), &[]).unwrap()).unwrap();
-    let drops: [fn(&mut Engine<Lab>) -> Result<(), Fault>; 4] = [
+    let drops: [Call<Lab>; 4] = [
         |engine| engine.restore(1),
         |engine| engine.save(1).and_then(|snapshot| engine.load(&snapshot)).map(drop),
         |engine| engine.patch(1, &Patch::new()),
@@ -132,7 +134,7 @@ impl Game for Careless {
 
 #[test]
 fn a_replaced_or_swapped_part_is_a_fault_of_whatever_comes_next() {
-    let calls: [fn(&mut Engine<Careless>) -> Result<(), Fault>; 7] = [
+    let calls: [Call<Careless>; 7] = [
         |engine| engine.step().map(drop),
         |engine| engine.restore(0),
         |engine| engine.print(0).map(drop),
