@@ -1,0 +1,41 @@
+// Building pages from text. Nothing here parses markup, so a name is always shown as it was typed.
+
+/** @param {string} id */
+export function byId(id) {
+  const element = document.getElementById(id);
+  if (!element) throw new Error(`the page has no element "${id}"`);
+  return element;
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Partial<HTMLElementTagNameMap[Tag]>} [properties]
+ * @param {(Node | string)[]} children
+ * @returns {HTMLElementTagNameMap[Tag]}
+ */
+export function make(tag, properties = {}, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+/** Sets an element's text, if it differs. @param {Element} element @param {string | number} text */
+export function write(element, text) {
+  if (element.textContent !== String(text)) element.textContent = String(text);
+}
+
+/** Fills a `.bar`. @param {HTMLElement} bar @param {number} share From 0 to 1. */
+export const fill = (bar, share) => bar.style.setProperty('--share', `${Math.round(share * 100)}%`);
+
+/** A titled block of the side panel. @param {string} title @param {Node[]} children */
+export const section = (title, ...children) => make('section', {}, make('h2', {}, title), ...children);
+
+/** A block that explains the controls. @param {Record<string, string>} controls What each input does. */
+export function help(controls) {
+  const rows = Object.entries(controls).flatMap(([input, effect]) => [make('dt', {}, input), make('dd', {}, effect)]);
+  return section('How to play', make('dl', { className: 'help' }, ...rows));
+}
+
+/** The engine's messages are phrases; a page shows sentences. @param {string} phrase */
+export const sentence = (phrase) => phrase.charAt(0).toUpperCase() + phrase.slice(1) + (/[.?!]$/.test(phrase) ? '' : '.');
