@@ -1,1 +1,36 @@
+//! Runs a game natively, and connects it to a relay.
+//!
+//! A [`Linked`] game and a module under wasmtime ([`Compiled::instantiate`]) are both a
+//! [`Simulation`](phalanx_core::Simulation). A [`Connection`] plays either in a room, from your own loop:
+//!
+//! ```no_run
+//! # use phalanx_core::*;
+//! # use phalanx_host_native::{Connection, Linked};
+//! # use phalanx_netcode::{ClientConfig, Event};
+//! # fn play<G: Game>(config: ClientConfig, draw: impl Fn(&G)) -> Result<(), phalanx_host_native::Error> {
+//! let mut connection = Connection::open("ws://127.0.0.1:7070", "friday", Linked::<G>::new(), config)?;
+//! loop {
+//!     while let Some(event) = connection.poll()? {
+//!         if let Event::Desync(desync) = event {
+//!             eprintln!("{desync}");
+//!         }
+//!     }
+//!     if let Some(world) = connection.world() {
+//!         draw(world);
+//!     }
+//! }
+//! # }
+//! ```
 
+mod connection;
+mod linked;
+mod socket;
+#[cfg(feature = "wasmtime")]
+mod wasm;
+
+#[cfg(feature = "wasmtime")]
+pub use self::wasm::{Compiled, DEFAULT_TIME_LIMIT, WasmInstance};
+pub use self::{
+    connection::{Connection, Error},
+    linked::Linked,
+};

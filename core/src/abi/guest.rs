@@ -66,7 +66,7 @@ macro_rules! __module {
     ($simulation:expr) => {
         const _: () = {
             extern crate std;
-            use std::{boxed::Box, cell::RefCell, string::ToString, vec::Vec};
+            use std::{boxed::Box, cell::RefCell, vec::Vec};
 
             #[allow(unused_imports)]
             use super::*;
@@ -74,11 +74,7 @@ macro_rules! __module {
             std::thread_local! {
                 static OUTPUT: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
                 static GUEST: RefCell<$crate::abi::Guest> = {
-                    std::panic::set_hook(Box::new(|panic| {
-                        let message = panic.payload_as_str().unwrap_or("no message");
-                        let place = panic.location().map(ToString::to_string).unwrap_or_default();
-                        OUTPUT.set(std::format!("{message} (at {place})").into_bytes());
-                    }));
+                    std::panic::set_hook(Box::new(|panic| OUTPUT.set($crate::__panic_message!(panic))));
                     RefCell::new($crate::abi::Guest::new($simulation))
                 };
             }
@@ -127,12 +123,25 @@ macro_rules! __runner {
 
             let tape = std::fs::read(std::env::args_os().nth(1).expect("a tape")).expect("a readable tape");
             let calls: std::vec::Vec<(u32, std::vec::Vec<u8>)> = $crate::Portable::from_bytes(&tape).expect("a tape");
+            fn report(status: &str, bytes: &[u8]) {
+                let hex: std::string::String = bytes.iter().map(|byte| std::format!("{byte:02x}")).collect();
+                std::println!("phalanx:{status}:{hex};");
+            }
+            std::panic::set_hook(std::boxed::Box::new(|panic| report("panic", &$crate::__panic_message!(panic))));
             let mut simulation = $simulation;
             for (op, input) in calls {
                 let reply = $crate::abi::serve(&mut simulation, op, &input);
-                let hex: std::string::String = reply.bytes.iter().map(|byte| std::format!("{byte:02x}")).collect();
-                std::println!("phalanx:{}:{hex};", u8::from(reply.failed));
+                report(if reply.failed { "1" } else { "0" }, &reply.bytes);
             }
         }
     };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __panic_message {
+    ($panic:ident) => {{
+        let place = $panic.location().map(std::string::ToString::to_string).unwrap_or_default();
+        std::format!("{} (at {place})", $panic.payload_as_str().unwrap_or("no message")).into_bytes()
+    }};
 }

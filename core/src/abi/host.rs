@@ -30,6 +30,16 @@ pub fn refuse_import(module: &str, name: &str) -> Fault {
     ))
 }
 
+/// The refusal of a module that lacks one of the ABI's exports.
+pub fn missing_export(name: &str) -> Fault {
+    Fault::Host(format!("the module is no Phalanx game: it does not export `{name}` as `export_game!` would"))
+}
+
+/// The fault of a call that the host stopped.
+pub fn out_of_time(limit: core::time::Duration) -> Fault {
+    Fault::Host(format!("the game ran for more than {limit:?} in one call, and was stopped; does it loop for ever?"))
+}
+
 /// A [`Simulation`] that runs in a module.
 pub struct Module<I> {
     instance: I,

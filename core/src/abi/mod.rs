@@ -9,7 +9,7 @@ use alloc::{format, string::String, vec::Vec};
 
 #[doc(hidden)]
 pub use self::guest::Guest;
-pub use self::host::{Instance, Module, check_version, refuse_import};
+pub use self::host::{Instance, Module, check_version, missing_export, out_of_time, refuse_import};
 use crate::{Fault, Portable, Simulation};
 
 /// The version of the ABI that this engine speaks.

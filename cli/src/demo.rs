@@ -1,0 +1,92 @@
+//! `phalanx demo`.
+
+use std::{
+    net::SocketAddr,
+    path::{Path, PathBuf},
+    sync::mpsc,
+    thread,
+    time::Duration,
+};
+
+use anyhow::{Context, Result};
+use phalanx_core::{Setup, Workers};
+use phalanx_host_native::Connection;
+use phalanx_netcode::{ClientConfig, Event, Settings};
+use serde_json::json;
+
+use crate::{
+    bot::{give_suggested, random_seed},
+    games::Game,
+    output::{Output, Status, note},
+    serve,
+};
+
+const ROOM: &str = "demo";
+const BOTS: [&str; 3] = ["Alpha bot", "Bravo bot", "Charlie bot"];
+
+/// The pause before the bots try again after a failure.
+const RETRY_PAUSE: Duration = Duration::from_millis(200);
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The address and port to listen on [default: 127.0.0.1:7070, or a free port if that is taken]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
+    /// Where to keep the matches [default: a temporary folder]
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+}
+
+pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
+    let listener = match &arguments.listen {
+        Some(address) => serve::listen(address)?,
+        None => serve::listen(serve::DEFAULT_ADDRESS).or_else(|_| serve::listen("127.0.0.1:0"))?,
+    };
+    let scratch = tempfile::tempdir()?;
+    let relay = serve::relay(arguments.data.as_deref().unwrap_or(scratch.path()), None)?;
+    serve::serve(relay, listener, |address| {
+        let (seated, waiting) = mpsc::channel();
+        thread::spawn(move || keep_room(address, &seated));
+        thread::spawn(move || {
+            // The address leads into play only once the bots have made the room.
+            if waiting.iter().nth(BOTS.len() - 1).is_some() {
+                let url = format!("http://{address}/play.html?room={ROOM}");
+                _ = output.result(&json!({ "url": url }), &url);
+                note("Open that address in a browser to play. Ctrl-C stops the demo.");
+            }
+        });
+        Ok(())
+    })
+}
+
+/// Keeps bots waiting in the room, for one visitor after another.
+fn keep_room(address: SocketAddr, seated: &mpsc::Sender<()>) {
+    loop {
+        let results = thread::scope(|scope| {
+            BOTS.map(|name| scope.spawn(move || play(address, name, seated))).map(|bot| bot.join())
+        });
+        if let Some(error) = results.into_iter().flatten().find_map(Result::err) {
+            note(format_args!("a bot stopped: {error:#}"));
+            thread::sleep(RETRY_PAUSE);
+        }
+    }
+}
+
+fn play(address: SocketAddr, name: &str, seated: &mpsc::Sender<()>) -> Result<()> {
+    let game = Game::find(Path::new("skirmish"))?;
+    let game = game.running(game.link.context("skirmish is built in")?(Workers::default()))?;
+    let mut config = ClientConfig::new(name, game.id);
+    config.create = Some((Setup::new(random_seed()?, BOTS.len() as u16 + 1), Settings::default()));
+    let mut connection = Connection::open(&format!("ws://{address}"), ROOM, game.simulation, config)?;
+    let mut seated = Some(seated);
+    loop {
+        match connection.next_event()? {
+            Event::Lobby(_) => _ = seated.take().map(|seated| seated.send(())),
+            Event::Started | Event::Turn { .. } => give_suggested(&mut connection)?,
+            // The visitor has gone.
+            Event::Seat(_) | Event::Desync(_) => connection.client().leave(),
+            Event::Left => return Ok(()),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Finding a game by its name or path, and running it.
+
+use std::{
+    borrow::Cow,
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context, Result, bail};
+use phalanx_core::{Game as Rules, Simulation, Workers, schema::Description};
+use phalanx_host_native::{Compiled, Linked};
+use phalanx_netcode::{Digest, GameId};
+
+use crate::{
+    options::{Engine, EngineOptions},
+    output::note,
+};
+
+type Link = fn(Workers) -> Box<dyn Simulation>;
+
+/// A game that is built into this binary, both as a module and linked.
+pub struct BuiltIn {
+    pub name: &'static str,
+    pub module: &'static [u8],
+    folder: &'static str,
+    link: Link,
+}
+
+macro_rules! built_in {
+    ($folder:literal, $name:literal, $game:ty) => {
+        BuiltIn {
+            name: <$game>::NAME,
+            module: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".wasm")),
+            folder: concat!(env!("CARGO_MANIFEST_DIR"), "/../", $folder, "/", $name),
+            link: |workers| Box::new(Linked::<$game>::with_workers(workers)),
+        }
+    };
+}
+
+pub static BUILT_IN: [BuiltIn; 3] = [
+    built_in!("games", "minimal", minimal::Chase),
+    built_in!("games", "realms", realms::Realms),
+    built_in!("games", "skirmish", skirmish::Skirmish),
+];
+
+pub static VECTORS: BuiltIn = built_in!("tools/inspect", "vectors", phalanx_vectors::Vectors);
+
+/// A game as the user named it.
+pub struct Game {
+    label: String,
+    pub module: Cow<'static, [u8]>,
+    pub source: Option<PathBuf>,
+    pub link: Option<Link>,
+}
+
+/// A game that is ready to play.
+pub struct Running {
+    pub simulation: Box<dyn Simulation>,
+    pub description: Description,
+    pub id: GameId,
+}
+
+impl From<&'static BuiltIn> for Game {
+    fn from(game: &'static BuiltIn) -> Self {
+        Self {
+            label: game.name.into(),
+            module: game.module.into(),
+            source: Some(game.folder.into()),
+            link: Some(game.link),
+        }
+    }
+}
+
+impl Game {
+    /// A built-in game by its name, or a module by its path.
+    pub fn find(name: &Path) -> Result<Self> {
+        if let Some(game) = BUILT_IN.iter().find(|game| name == Path::new(game.name)) {
+            return Ok(game.into());
+        }
+        if !name.exists() {
+            let names: Vec<_> = BUILT_IN.iter().map(|game| game.name).collect();
+            bail!("there is no game or file {name:?}; give the path of a .wasm, or one of {}", names.join(", "));
+        }
+        Self::read(name)
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let module = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(match BUILT_IN.iter().find(|game| game.module == module) {
+            Some(game) => game.into(),
+            None => Self { label: path.display().to_string(), module: module.into(), source: None, link: None },
+        })
+    }
+
+    /// The game under wasmtime.
+    pub fn instantiate(&self, time_limit: Duration) -> Result<Running> {
+        let instance = Compiled::new(&self.module).and_then(|module| module.instantiate(time_limit));
+        self.running(Box::new(instance.with_context(|| self.label.clone())?))
+    }
+
+    /// The game on the engine that the user chose: by default linked if it is built in, and else under wasmtime.
+    pub fn run(&self, options: &EngineOptions) -> Result<Running> {
+        match (options.engine, self.link) {
+            (Some(Engine::Native) | None, Some(link)) => self.running(link(Workers::new(options.threads)?)),
+            (Some(Engine::Native), None) => {
+                bail!("{} is not built in, so it runs only with --engine wasmtime", self.label)
+            }
+            _ => {
+                if options.threads.get() > 1 {
+                    note("warning: --threads applies only to the native engine; a module runs on one thread");
+                }
+                self.instantiate(options.limit.time_limit)
+            }
+        }
+    }
+
+    pub fn running(&self, mut simulation: Box<dyn Simulation>) -> Result<Running> {
+        let description = simulation.describe().with_context(|| self.label.clone())?;
+        Ok(Running { simulation, id: GameId::new(&description, Digest::of(&self.module)), description })
+    }
+}

@@ -1,0 +1,106 @@
+//! Flags that several commands share.
+
+use std::{fs, num::NonZero, path::Path, time::Duration};
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+use phalanx_core::{Setup, schema::Description};
+use phalanx_netcode::{file::Reader, limits::MAX_SEATS};
+
+use crate::output::note;
+
+/// More threads than this is a slip of the keyboard, and could exhaust the system's.
+const MAX_THREADS: usize = 1024;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Engine {
+    /// The game's module, under wasmtime
+    Wasmtime,
+    /// The game linked into this program
+    Native,
+}
+
+#[derive(Args)]
+pub struct EngineOptions {
+    /// What runs the game [default: native for a built-in game, else wasmtime]
+    #[arg(long)]
+    pub engine: Option<Engine>,
+    /// Threads for the native engine; their number never changes a print
+    #[arg(long, value_name = "N", default_value = "1", value_parser = threads)]
+    pub threads: NonZero<usize>,
+    #[command(flatten)]
+    pub limit: TimeLimit,
+}
+
+#[derive(Args)]
+pub struct TimeLimit {
+    /// Stop a module that takes longer than this over one call
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    pub time_limit: Duration,
+}
+
+/// What a new match starts from.
+#[derive(Args)]
+pub struct SetupOptions {
+    /// What all dice derive from
+    #[arg(long, value_name = "S")]
+    pub seed: Option<u64>,
+    /// The number of seats [default: 2]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(MAX_SEATS)))]
+    pub seats: Option<u16>,
+    /// Set one of the game's rules; may be repeated
+    #[arg(long = "rule", value_name = "KEY=VALUE")]
+    pub rules: Vec<String>,
+}
+
+impl SetupOptions {
+    pub fn setup(&self, game: &Description, default_seed: u64) -> Result<Setup> {
+        let seats = self.seats.unwrap_or(game.seats.0.max(2).min(game.seats.1));
+        self.apply(Setup::new(default_seed, seats), game)
+    }
+
+    /// `base` with whatever these flags set.
+    pub fn apply(&self, mut base: Setup, game: &Description) -> Result<Setup> {
+        base.seed = self.seed.unwrap_or(base.seed);
+        if let Some(seats) = self.seats.filter(|&seats| usize::from(seats) != base.seats.len()) {
+            base.seats = Setup::new(0, seats).seats;
+        }
+        for rule in &self.rules {
+            let parsed = rule.split_once('=').and_then(|(key, value)| Some((key.trim(), whole_number(value)?)));
+            let (key, value) =
+                parsed.ok_or_else(|| game.rule_error(format_args!("{rule:?} is not KEY=WHOLE-NUMBER")))?;
+            base.rules.insert(key.into(), value);
+        }
+        Ok(base.checked(game)?)
+    }
+}
+
+fn whole_number(text: &str) -> Option<i64> {
+    text.trim().replace('_', "").parse().ok()
+}
+
+fn threads(text: &str) -> Result<NonZero<usize>, String> {
+    let count = text.parse().ok().filter(|count: &NonZero<usize>| count.get() <= MAX_THREADS);
+    count.ok_or(format!("expected a number from 1 to {MAX_THREADS}"))
+}
+
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or("expected a number of seconds")
+}
+
+pub fn read_file(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Opens a match file, checks all its records, and warns if it is cut off.
+pub fn open_match<'a>(path: &Path, bytes: &'a [u8]) -> Result<Reader<'a>> {
+    let context = || path.display().to_string();
+    let reader = Reader::open(bytes).with_context(context)?;
+    let mut all = reader.clone();
+    all.try_for_each(|record| record.map(drop)).with_context(context)?;
+    if all.unread() > 0 {
+        note(format_args!("warning: {} is cut off; its last {} bytes are no whole record", context(), all.unread()));
+    }
+    Ok(reader)
+}

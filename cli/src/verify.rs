@@ -1,0 +1,155 @@
+//! `phalanx verify`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Error, Result, bail, ensure};
+use phalanx_build::Crate;
+use phalanx_core::Workers;
+use phalanx_inspect::verify::{self, Harness, Subject, Target, Verdict};
+use phalanx_netcode::{Digest, GameId, Header, file::Reader};
+use serde_json::{Value, json};
+
+use crate::{
+    games::{BUILT_IN, Game, VECTORS},
+    options::{SetupOptions, TimeLimit, open_match, read_file},
+    output::{self, Output, Status, note},
+};
+
+const DEFAULT_TURNS: u64 = 200;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example: phalanx verify skirmish --targets wasmtime,chromium --turns 500")]
+pub struct Arguments {
+    /// A built-in game, a .wasm, the folder of a game's crate, or a replay or journal
+    #[arg(value_name = "GAME|FILE")]
+    subject: PathBuf,
+    /// The targets that must run, or `all`: x86_64-debug, x86_64-release, aarch64, wasmtime, chromium, firefox, jsc
+    /// [default: those that can]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    targets: Vec<String>,
+    /// How many turns to play [default: 200, or the whole file]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    turns: Option<u64>,
+    /// The game of a FILE [default: found by its digest]
+    #[arg(long)]
+    game: Option<PathBuf>,
+    #[command(flatten)]
+    setup: SetupOptions,
+    #[command(flatten)]
+    limit: TimeLimit,
+}
+
+pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
+    let targets = match &arguments.targets[..] {
+        names if names.is_empty() || names == ["all"] => Target::ALL.into(),
+        names => names.iter().map(|name| name.trim().parse()).collect::<Result<Vec<_>, _>>().map_err(Error::msg)?,
+    };
+    let (game, recording) = prepare(arguments)?;
+    let vectors = Game::from(&VECTORS);
+    let links = [&game, &vectors].map(|game| game.link.map(|link| move || link(Workers::default())));
+    let [game, vectors] = [(&game, &links[0]), (&vectors, &links[1])].map(|(game, link)| Subject {
+        module: &game.module,
+        source: game.source.as_ref(),
+        linked: link.as_ref().map(|link| link as _),
+    });
+    let file = open_match(&arguments.subject, &recording)?;
+    let name = file.header().game.name.clone();
+    let harness = Harness::new(game, vectors, file, arguments.turns.unwrap_or(u64::MAX), arguments.limit.time_limit)?;
+    let (turns, commands, vectors) = harness.size();
+
+    let text = |line: String| if output.json { Ok(note(line)) } else { output::line(line) };
+    text(format!(
+        "{name}: {turns} turns, {commands} commands, {vectors} known-answer vectors\n\n{:16}result",
+        "target"
+    ))?;
+    let mut verdicts = Vec::new();
+    for target in targets {
+        let verdict = harness.run(target);
+        text(format!("{target:16}{}", describe(&verdict).1))?;
+        verdicts.push((target, verdict));
+    }
+
+    let count = |result: &str| verdicts.iter().filter(|(_, verdict)| describe(verdict).0 == result).count();
+    let (agree, differ, not_run, failed) = (count("agrees"), count("differs"), count("not run"), count("failed"));
+    let first = verdicts.iter().filter_map(|(_, verdict)| turn(verdict)).min();
+    let status = match () {
+        () if differ > 0 => Status::Difference,
+        () if failed > 0 || (not_run > 0 && !arguments.targets.is_empty()) => Status::Failure,
+        () => Status::Success,
+    };
+    let rows = verdicts.iter().map(|(target, verdict)| {
+        let ((result, detail), print) =
+            (describe(verdict), if let Verdict::Agrees(print) = verdict { Some(print.to_string()) } else { None });
+        json!({ "target": target.name(), "result": result, "detail": detail, "turn": turn(verdict), "print": print })
+    });
+    let json = json!({ "game": name, "turns": turns, "commands": commands, "vectors": vectors,
+        "first_difference": first, "targets": Value::from_iter(rows) });
+    let first = first.map(|turn| format!("; the first turn that differs is {turn}")).unwrap_or_default();
+    output
+        .result(&json, format_args!("\n{agree} agree, {differ} differ, {failed} failed, {not_run} not run{first}"))?;
+    Ok(status)
+}
+
+fn turn(verdict: &Verdict) -> Option<u64> {
+    if let Verdict::Differs(turn, _) = verdict { Some(*turn) } else { None }
+}
+
+fn describe(verdict: &Verdict) -> (&'static str, String) {
+    match verdict {
+        Verdict::Agrees(print) => ("agrees", format!("agrees, with last print {print}")),
+        Verdict::Differs(turn, how) => ("differs", format!("differs on turn {turn}: {how}")),
+        Verdict::WrongVector(how) => ("differs", format!("differs from a known answer: {how}")),
+        Verdict::NotRun(why) => ("not run", format!("not run: {why}")),
+        Verdict::Failed(why) => ("failed", format!("failed: {why}")),
+    }
+}
+
+/// The game, and the match file to play: the one that was given, or a new recording.
+fn prepare(arguments: &Arguments) -> Result<(Game, Vec<u8>)> {
+    let (path, limit) = (&arguments.subject, arguments.limit.time_limit);
+    let bytes = if path.is_file() { read_file(path)? } else { Vec::new() };
+    if !Reader::recognises(&bytes) {
+        ensure!(
+            bytes.is_empty() || bytes.starts_with(b"\0asm"),
+            "{} is no WebAssembly module and no match file",
+            path.display()
+        );
+        let game = find(path)?;
+        let running = game.instantiate(limit)?;
+        let header = Header::offline(running.id, arguments.setup.setup(&running.description, 1)?);
+        return Ok((game, verify::record(running.simulation, header, arguments.turns.unwrap_or(DEFAULT_TURNS))?));
+    }
+    let SetupOptions { seed, seats, rules } = &arguments.setup;
+    ensure!(seed.is_none() && seats.is_none() && rules.is_empty(), "a match file has its own seed, seats and rules");
+    let recorded = Reader::open(&bytes).with_context(|| path.display().to_string())?.header().game.clone();
+    let game = arguments.game.as_deref().map_or_else(|| by_digest(path, &recorded), find)?;
+    let given = game.instantiate(limit)?.id;
+    ensure!(given == recorded, "{} was played with {recorded}, not with {given}", path.display());
+    Ok((game, bytes))
+}
+
+/// A game by name or path, or from the crate in a folder.
+fn find(path: &Path) -> Result<Game> {
+    if !path.join("Cargo.toml").is_file() || BUILT_IN.iter().any(|game| path == Path::new(game.name)) {
+        return Game::find(path);
+    }
+    let mut game = Game::read(&Crate::open(path)?.module()?.path)?;
+    game.source = Some(path.into());
+    Ok(game)
+}
+
+/// The module of a match file: built in, beside the file, or kept by the relay that wrote it.
+fn by_digest(file: &Path, game: &GameId) -> Result<Game> {
+    if let Some(built_in) = BUILT_IN.iter().find(|built_in| Digest::of(built_in.module) == game.module) {
+        return Ok(built_in.into());
+    }
+    let folder = std::path::absolute(file)?.with_file_name("");
+    let beside = folder.read_dir()?.flatten().map(|entry| entry.path());
+    for path in beside.chain([folder.join(format!("../modules/{}.wasm", game.module))]) {
+        let module = path.extension().filter(|&ending| ending == "wasm").and_then(|_| Game::read(&path).ok());
+        if let Some(module) = module.filter(|module| Digest::of(&module.module) == game.module) {
+            return Ok(module);
+        }
+    }
+    bail!("{} was played with {game}, which was not found; name it with --game", file.display())
+}

@@ -1,0 +1,300 @@
+//! The match file: the relay's journal, the replay and the save. `docs/formats.md` gives the layout.
+//!
+//! A file is only ever appended to. Cut anywhere, it yields every whole record before the cut.
+
+use phalanx_core::{Portable, Print};
+use twox_hash::XxHash3_64;
+
+use crate::{
+    Desync, Entry, Header, Ledger,
+    limits::{MAX_COMPRESSION_RATIO, MAX_RECORD_BYTES},
+};
+
+const MAGIC: &[u8; 8] = b"PHXMATCH";
+const VERSION: u32 = 1;
+const PREFACE_BYTES: usize = 12;
+
+/// Kinds of record. A reader skips one that it does not know if it is [`OPTIONAL`] or above, and else refuses the file.
+const HEADER: u8 = 0;
+const ENTRY: u8 = 1;
+const PRINT: u8 = 2;
+const SNAPSHOT: u8 = 3;
+const DESYNC: u8 = 4;
+const OPTIONAL: u8 = 0x80;
+
+/// What a file holds after its header.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Record {
+    /// The next entry of the stream.
+    Entry(Entry),
+    /// A turn and its print. It comes some time after that turn's entry.
+    Print(u64, Print),
+    /// The world at some point of the stream. A save starts with one.
+    Snapshot(Snapshot),
+    /// Clients disagreed.
+    Desync(Desync),
+}
+
+/// A world, compressed, with the ledger right after its turn.
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+pub struct Snapshot {
+    /// Where in the stream it stands.
+    pub ledger: Ledger,
+    /// The world's print.
+    pub print: Print,
+    len: u64,
+    packed: Vec<u8>,
+}
+
+impl Snapshot {
+    /// Compresses the bytes that [`Simulation::save`](phalanx_core::Simulation::save) gave.
+    pub fn pack(ledger: Ledger, print: Print, world: &[u8]) -> Self {
+        Self { ledger, print, len: world.len() as u64, packed: lz4_flex::block::compress(world) }
+    }
+
+    /// The bytes for [`Simulation::load`](phalanx_core::Simulation::load).
+    pub fn unpack(&self) -> Result<Vec<u8>, Error> {
+        let limit = self.packed.len().saturating_mul(MAX_COMPRESSION_RATIO).min(MAX_RECORD_BYTES);
+        let len = usize::try_from(self.len).ok().filter(|&len| len <= limit).ok_or(Error::Snapshot)?;
+        lz4_flex::block::decompress(&self.packed, len).ok().filter(|world| world.len() == len).ok_or(Error::Snapshot)
+    }
+}
+
+/// Why a file cannot be read or written.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// It does not begin as a match file does.
+    #[error("it is no match file")]
+    NotAMatch,
+    /// It was written by a later release.
+    #[error("it has format version {0}, and this build reads up to version {VERSION}")]
+    Version(u32),
+    /// It ends before its header does.
+    #[error("it is cut off before the end of its header")]
+    NoHeader,
+    /// A record is not as it was written.
+    #[error("the record at byte {offset} is damaged: {problem}")]
+    Damaged {
+        /// Where the record starts.
+        offset: usize,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// A snapshot does not unpack.
+    #[error("a snapshot is damaged: it does not unpack to its stated size")]
+    Snapshot,
+    /// A record is over [`MAX_RECORD_BYTES`].
+    #[error("a record is larger than {MAX_RECORD_BYTES} bytes")]
+    TooLarge,
+}
+
+/// The length and kind of a record, with a check of their own: so a damaged length is not taken for a cut.
+fn frame(len: u32, kind: u8) -> [u8; 8] {
+    let [a, b, c, d] = len.to_le_bytes();
+    let [x, y, z, ..] = XxHash3_64::oneshot(&[a, b, c, d, kind]).to_le_bytes();
+    [a, b, c, d, kind, x, y, z]
+}
+
+/// Each checksum takes in the one before, so no record can be dropped, repeated or moved unnoticed.
+fn checksum(previous: u64, record: &[u8]) -> u64 {
+    XxHash3_64::oneshot_with_seed(previous, record)
+}
+
+/// Turns records into the bytes to append to a file.
+#[derive(Clone, Debug)]
+pub struct Writer {
+    checksum: u64,
+}
+
+impl Writer {
+    /// Begins a file, appending its first bytes to `out`.
+    pub fn begin(header: &Header, out: &mut Vec<u8>) -> Result<Self, Error> {
+        out.extend_from_slice(MAGIC);
+        out.extend_from_slice(&VERSION.to_le_bytes());
+        let mut writer = Self { checksum: 0 };
+        writer.write(HEADER, header, out).map(|()| writer)
+    }
+
+    /// Appends a record's bytes to `out`.
+    pub fn record(&mut self, record: &Record, out: &mut Vec<u8>) -> Result<(), Error> {
+        match record {
+            Record::Entry(entry) => self.write(ENTRY, entry, out),
+            Record::Print(turn, print) => self.write(PRINT, &(*turn, *print), out),
+            Record::Snapshot(snapshot) if snapshot.len.max(snapshot.packed.len() as u64) > MAX_RECORD_BYTES as u64 => {
+                Err(Error::TooLarge)
+            }
+            Record::Snapshot(snapshot) => self.write(SNAPSHOT, snapshot, out),
+            Record::Desync(desync) => self.write(DESYNC, desync, out),
+        }
+    }
+
+    fn write(&mut self, kind: u8, body: &impl Portable, out: &mut Vec<u8>) -> Result<(), Error> {
+        let start = out.len();
+        out.extend_from_slice(&[0; 8]);
+        body.encode(out);
+        let Ok(len) = u32::try_from(out.len() - start - 8) else {
+            out.truncate(start);
+            return Err(Error::TooLarge);
+        };
+        out[start..start + 8].copy_from_slice(&frame(len, kind));
+        self.checksum = checksum(self.checksum, &out[start..]);
+        out.extend_from_slice(&self.checksum.to_le_bytes());
+        Ok(())
+    }
+}
+
+/// Reads a file's records in order, checking that the entries make a stream. It ends at a cut or at the first error.
+#[derive(Clone, Debug)]
+pub struct Reader<'a> {
+    header: Header,
+    ledger: Ledger,
+    frames: Frames<'a>,
+    /// Whether any entry or snapshot has been read.
+    begun: bool,
+    failed: bool,
+}
+
+#[derive(Clone, Debug)]
+struct Frames<'a> {
+    bytes: &'a [u8],
+    offset: usize,
+    checksum: u64,
+}
+
+impl<'a> Frames<'a> {
+    /// The next whole record's kind and body.
+    fn next(&mut self) -> Result<Option<(u8, &'a [u8])>, &'static str> {
+        let rest = &self.bytes[self.offset..];
+        let Some(&head @ [a, b, c, d, kind, ..]) = rest.first_chunk::<8>() else { return Ok(None) };
+        let len = u32::from_le_bytes([a, b, c, d]);
+        if head != frame(len, kind) {
+            return Err("its length does not match its check");
+        }
+        let Some((record, rest)) = rest.split_at_checked((len as usize).saturating_add(8)) else { return Ok(None) };
+        let Some(&stated) = rest.first_chunk() else { return Ok(None) };
+        let sum = checksum(self.checksum, record);
+        if sum != u64::from_le_bytes(stated) {
+            return Err("its checksum does not match");
+        }
+        (self.checksum, self.offset) = (sum, self.offset + record.len() + 8);
+        Ok(Some((kind, &record[8..])))
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// Whether `bytes` begin as a match file does.
+    pub fn recognises(bytes: &[u8]) -> bool {
+        bytes.starts_with(MAGIC)
+    }
+
+    /// Reads the header.
+    pub fn open(bytes: &'a [u8]) -> Result<Self, Error> {
+        if bytes.is_empty() || !MAGIC.starts_with(&bytes[..bytes.len().min(MAGIC.len())]) {
+            return Err(Error::NotAMatch);
+        }
+        let version = bytes.get(MAGIC.len()..).and_then(<[u8]>::first_chunk).ok_or(Error::NoHeader)?;
+        if u32::from_le_bytes(*version) != VERSION {
+            return Err(Error::Version(u32::from_le_bytes(*version)));
+        }
+        let damaged = |problem: &dyn ToString| Error::Damaged { offset: PREFACE_BYTES, problem: problem.to_string() };
+        let mut frames = Frames { bytes, offset: PREFACE_BYTES, checksum: 0 };
+        let header = match frames.next().map_err(|problem| damaged(&problem))?.ok_or(Error::NoHeader)? {
+            (HEADER, body) => Header::from_bytes(body).map_err(|problem| damaged(&problem))?,
+            _ => return Err(damaged(&"it is no header")),
+        };
+        header.check().map_err(|problem| damaged(&problem))?;
+        Ok(Self { ledger: Ledger::new(&header), header, frames, begun: false, failed: false })
+    }
+
+    /// The header.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// The ledger after the records read so far.
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    /// The bytes after the records read so far. Once reading has ended without an error, they are a cut-off record.
+    pub fn unread(&self) -> usize {
+        self.frames.bytes.len() - self.frames.offset
+    }
+
+    /// A writer that goes on after the records read so far.
+    pub fn writer(&self) -> Writer {
+        Writer { checksum: self.frames.checksum }
+    }
+
+    fn read(&mut self) -> Result<Option<Record>, Box<dyn std::error::Error>> {
+        let record = loop {
+            let Some((kind, body)) = self.frames.next()? else { return Ok(None) };
+            break match kind {
+                ENTRY => Record::Entry(Entry::from_bytes(body)?),
+                PRINT => Portable::from_bytes(body).map(|(turn, print)| Record::Print(turn, print))?,
+                SNAPSHOT => Record::Snapshot(Snapshot::from_bytes(body)?),
+                DESYNC => Record::Desync(Desync::from_bytes(body)?),
+                OPTIONAL.. => continue,
+                _ => return Err(format!("its kind, {kind}, is unknown to this build").into()),
+            };
+        };
+        match &record {
+            Record::Entry(entry) => self.ledger.append(entry)?,
+            Record::Snapshot(Snapshot { ledger, .. }) if !ledger.fits(&self.header) => {
+                return Err("its snapshot is not of this match".into());
+            }
+            Record::Snapshot(snapshot) if !self.begun => self.ledger = snapshot.ledger.clone(),
+            _ => {}
+        }
+        self.begun |= matches!(record, Record::Entry(_) | Record::Snapshot(_));
+        Ok(Some(record))
+    }
+}
+
+impl Iterator for Reader<'_> {
+    type Item = Result<Record, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let offset = self.frames.offset;
+        let next = if self.failed { Ok(None) } else { self.read() };
+        self.failed |= next.is_err();
+        next.map_err(|problem| Error::Damaged { offset, problem: problem.to_string() }).transpose()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use phalanx_core::Setup;
+
+    use super::*;
+    use crate::{Digest, GameId};
+
+    fn with_kind(kind: u8) -> Vec<Result<Record, Error>> {
+        let game = GameId { name: "a".into(), version: "1".into(), engine: "1".into(), module: Digest::of(b"") };
+        let mut bytes = Vec::new();
+        let mut writer = Writer::begin(&Header::offline(game, Setup::new(1, 1)), &mut bytes).unwrap();
+        writer.write(kind, &String::from("from a later release"), &mut bytes).unwrap();
+        writer.record(&Record::Print(0, Print(7)), &mut bytes).unwrap();
+        Reader::open(&bytes).unwrap().collect()
+    }
+
+    #[test]
+    fn unknown_records_are_skipped_only_if_optional() {
+        assert_eq!(with_kind(OPTIONAL + 3), [Ok(Record::Print(0, Print(7)))]);
+        assert!(
+            matches!(&with_kind(OPTIONAL - 1)[..], [Err(Error::Damaged { problem, .. })] if problem.contains("127"))
+        );
+    }
+
+    #[test]
+    fn a_snapshot_cannot_claim_more_than_compression_allows() {
+        let ledger = Ledger { entries: 0, chain: Print(0), turn: 0, seats: Vec::new() };
+        let snapshot = Snapshot::pack(ledger, Print(0), &[0; 1 << 20]);
+        assert_eq!(snapshot.unpack().unwrap().len(), 1 << 20);
+        for len in [1 << 31, (1 << 20) + 1, (1 << 20) - 1] {
+            assert_eq!(Snapshot { len, ..snapshot.clone() }.unpack(), Err(Error::Snapshot));
+        }
+    }
+}
