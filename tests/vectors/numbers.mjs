@@ -48,7 +48,7 @@ export function fixedPoint(add, bits) {
     add(`${type}.mul_int`, [a, n], fit(a * n));
     add(`${type}.div_int`, [a, n], quotient(a, n));
   }
-  for (const a of [0n, 1n, -1n, one / 2n, -one / 2n, 2n * one, -5n * one / 2n, max / 3n, max, min]) {
+  for (const a of [0n, 1n, -1n, one / 2n, -one / 2n, 2n * one, -5n * one / 2n, 2n * one / 5n + 1n, one / 64n, max / 3n, max, min]) {
     add(`${type}.sqrt`, [a], root(a << point));
     add(`${type}.whole`, [a], [a, a + one / 2n, a + one - 1n].map((value) => saturate(value >> point, 32n)));
     let digits = 0n;

@@ -1,5 +1,6 @@
 //! The two fixed-point types.
 
+use alloc::format;
 use core::{fmt, iter::Sum, ops::*, str::FromStr};
 
 use bytemuck::{Pod, Zeroable};
@@ -25,6 +26,24 @@ macro_rules! assign_ops {
     )*};
 }
 pub(super) use assign_ops;
+
+/// Writes `bits` / 2 to the power of `point`. The `fixed` crate's own digits do not always read back: it shows both
+/// 26214/65536 and 26215/65536 as 0.4.
+fn write_shortest(bits: i64, point: u32, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let (size, one) = (u128::from(bits.unsigned_abs()), 1 << point);
+    let (whole, part) = (size / one, size % one);
+    let (mut width, mut scale) = (0, 1);
+    loop {
+        let (below, rest) = (part * scale / one, part * scale % one);
+        // The nearest digits, even in a tie, read back once they are less than half a step off.
+        let digits = below + u128::from(2 * rest + below % 2 > one);
+        if 2 * (digits * one).abs_diff(part * scale) < scale {
+            let text = if width == 0 { format!("{whole}") } else { format!("{whole}.{digits:0width$}") };
+            return f.pad_integral(bits >= 0, "", &text);
+        }
+        (width, scale) = (width + 1, scale * 10);
+    }
+}
 
 macro_rules! fixed_point {
     ($(#[$about:meta])* $name:ident, $inner:ident, $bits:ident, $wide:ident, $fraction:literal) => {
@@ -198,10 +217,13 @@ macro_rules! fixed_point {
             }
         }
 
-        /// Writes a short decimal that reads back as this very value.
+        /// Writes the shortest decimal that reads back as this very value, unless a precision is given.
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                fmt::Display::fmt(&$inner::from_bits(self.0), f)
+                match f.precision() {
+                    Some(_) => fmt::Display::fmt(&$inner::from_bits(self.0), f),
+                    None => write_shortest(self.0.into(), $fraction, f),
+                }
             }
         }
 

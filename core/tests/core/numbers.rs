@@ -86,6 +86,19 @@ fn fix64(bits: i128) -> Fix64 {
 }
 
 #[test]
+fn every_fraction_reads_back_from_its_text() {
+    for value in (0..1 << 16).map(Fix32::from_bits) {
+        assert_eq!(value.to_string().parse().map(Fix32::to_bits), Ok(value.to_bits()));
+    }
+    // Values beside short decimals are the ones that a rounded error bound gets wrong.
+    for bits in (0..1000).flat_map(|n| (-1..=1).map(move |off| Fix64::ratio(n, 1000).to_bits() + off)) {
+        assert_eq!(Fix64::from_bits(bits).to_string().parse().map(Fix64::to_bits), Ok(bits));
+    }
+    let value = Fix32::lit("2.375");
+    assert_eq!(format!("{value:+} {:07} {value:>6} {value:.1}", -value), "+2.375 -02.375  2.375 2.4");
+}
+
+#[test]
 fn the_two_widths_mix_exactly() {
     for_all(6000, (bits(64), bits(32)), |(amount, rate)| {
         assert_eq!(fix64(amount) * fix32(rate), fix64((amount * rate) >> 16));
