@@ -18,7 +18,7 @@ use alloc::{
     vec,
     vec::Vec,
 };
-use core::str::FromStr;
+use core::{iter::repeat_n, str::FromStr};
 
 use serde_json::{Map, Value, json};
 
@@ -88,7 +88,16 @@ fn body(types: &[Type], index: u32) -> Result<&Body, Error> {
 }
 
 fn deeper(depth: u32) -> Result<u32, Error> {
-    if depth < MAX_NESTING { Ok(depth + 1) } else { Err(DecodeError::TooDeep.into()) }
+    if depth < MAX_NESTING {
+        Ok(depth + 1)
+    } else {
+        Err(Error::new(format_args!("shapes nest more than {MAX_NESTING} deep")))
+    }
+}
+
+/// An entry of a map.
+fn pair(key: &Shape, item: &Shape) -> Shape {
+    Shape::Tuple(vec![key.clone(), item.clone()])
 }
 
 fn positional(fields: &Fields) -> bool {
@@ -124,6 +133,24 @@ impl<'a> Decoder<'a> {
     fn value(&mut self, shape: &Shape, depth: u32) -> Result<Value, Error> {
         let depth = deeper(depth)?;
         self.budget = self.budget.checked_sub(1).ok_or_else(|| Error::new("too many empty values"))?;
+        match shape {
+            Shape::Option(item) => self.option(item, depth),
+            Shape::List(item) | Shape::Set(item) => self.list(item, depth),
+            Shape::Map(key, item) => self.list(&pair(key, item), depth),
+            Shape::Array(item, len) => self.items(repeat_n(&**item, *len as usize), depth),
+            Shape::Tuple(items) if items.is_empty() => Ok(Value::Null),
+            Shape::Tuple(items) => self.items(items.iter(), depth),
+            Shape::Named(index) => match body(self.types, *index)? {
+                Body::Struct(fields) => self.fields(fields, depth),
+                Body::Enum(variants) => self.variant(variants, depth),
+            },
+            _ => self.plain(shape),
+        }
+    }
+
+    /// A shape with no others in it. Kept out of the recursion, whose stack frames must stay small.
+    #[inline(never)]
+    fn plain(&mut self, shape: &Shape) -> Result<Value, Error> {
         let input = &mut self.input;
         Ok(match shape {
             Shape::Bool => input.read::<bool>()?.into(),
@@ -141,34 +168,44 @@ impl<'a> Decoder<'a> {
             Shape::Vec2 => json!({ "x": input.read::<Fix32>()?.to_f64(), "y": input.read::<Fix32>()?.to_f64() }),
             Shape::Text => input.read::<String>()?.into(),
             Shape::Id(_) => (u64::from(input.read::<u32>()?) | u64::from(input.read::<u32>()?) << 32).into(),
-            Shape::Option(_) if !input.read::<bool>()? => Value::Null,
-            Shape::Option(item) if nullable(self.types, item) => vec![self.value(item, depth)?].into(),
-            Shape::Option(item) => self.value(item, depth)?,
-            Shape::List(item) | Shape::Set(item) => {
-                (0..input.count(1)?).map(|_| self.value(item, depth)).collect::<Result<_, _>>()?
-            }
-            Shape::Map(key, value) => (0..input.count(1)?)
-                .map(|_| Ok(Value::from(vec![self.value(key, depth)?, self.value(value, depth)?])))
-                .collect::<Result<_, Error>>()?,
-            Shape::Array(item, len) => (0..*len).map(|_| self.value(item, depth)).collect::<Result<_, _>>()?,
-            Shape::Tuple(items) if items.is_empty() => Value::Null,
-            Shape::Tuple(items) => items.iter().map(|item| self.value(item, depth)).collect::<Result<_, _>>()?,
-            Shape::Named(index) => match body(self.types, *index)? {
-                Body::Struct(fields) => self.fields(fields, depth)?,
-                Body::Enum(variants) => {
-                    let tag: u32 = input.read()?;
-                    match variants.get(tag as usize).ok_or(DecodeError::UnknownVariant(tag))? {
-                        (name, fields) if fields.is_empty() => name.as_str().into(),
-                        (name, fields) => Map::from_iter([(name.clone(), self.fields(fields, depth)?)]).into(),
-                    }
-                }
-            },
+            _ => unreachable!("`value` takes the shapes that hold others"),
+        })
+    }
+
+    fn option(&mut self, item: &Shape, depth: u32) -> Result<Value, Error> {
+        match self.input.read()? {
+            false => Ok(Value::Null),
+            true if nullable(self.types, item) => self.items(repeat_n(item, 1), depth),
+            true => self.value(item, depth),
+        }
+    }
+
+    fn list(&mut self, item: &Shape, depth: u32) -> Result<Value, Error> {
+        let count = self.input.count(1)?;
+        self.items(repeat_n(item, count), depth)
+    }
+
+    fn items<'s>(&mut self, shapes: impl Iterator<Item = &'s Shape>, depth: u32) -> Result<Value, Error> {
+        let mut values = Vec::new();
+        for shape in shapes {
+            values.push(self.value(shape, depth)?);
+        }
+        Ok(values.into())
+    }
+
+    fn variant(&mut self, variants: &[(String, Fields)], depth: u32) -> Result<Value, Error> {
+        let tag: u32 = self.input.read()?;
+        Ok(match variants.get(tag as usize).ok_or(DecodeError::UnknownVariant(tag))? {
+            (name, fields) if fields.is_empty() => name.as_str().into(),
+            (name, fields) => Map::from_iter([(name.clone(), self.fields(fields, depth)?)]).into(),
         })
     }
 
     fn fields(&mut self, fields: &Fields, depth: u32) -> Result<Value, Error> {
-        let values = fields.iter().map(|(name, shape)| self.value(shape, depth).map_err(|error| error.within(name)));
-        let mut values = values.collect::<Result<Vec<_>, _>>()?;
+        let mut values = Vec::new();
+        for (name, shape) in fields {
+            values.push(self.value(shape, depth).map_err(|error| error.within(name))?);
+        }
         Ok(match values.len() {
             0 | 1 if positional(fields) => values.pop().into(),
             _ if positional(fields) => values.into(),
@@ -207,7 +244,27 @@ fn array(value: &Value, len: Option<usize>) -> Result<&[Value], Error> {
 
 impl Encoder<'_> {
     fn value(&mut self, shape: &Shape, value: &Value, depth: u32) -> Result<(), Error> {
-        let (depth, out) = (deeper(depth)?, &mut self.out);
+        let depth = deeper(depth)?;
+        match shape {
+            Shape::Vec2 => self.fields(&["x", "y"].map(|name| (name.to_owned(), Shape::Fix32)).into(), value, depth),
+            Shape::Option(item) => self.option(item, value, depth),
+            Shape::List(item) | Shape::Set(item) => self.list(item, value, depth),
+            Shape::Map(key, item) => self.list(&pair(key, item), value, depth),
+            Shape::Array(item, len) => self.items(repeat_n(&**item, *len as usize), value, depth),
+            Shape::Tuple(items) if items.is_empty() => self.fields(&Vec::new(), value, depth),
+            Shape::Tuple(items) => self.items(items.iter(), value, depth),
+            Shape::Named(index) => match body(self.types, *index)? {
+                Body::Struct(fields) => self.fields(fields, value, depth),
+                Body::Enum(variants) => self.variant(variants, value, depth),
+            },
+            _ => self.plain(shape, value),
+        }
+    }
+
+    /// A shape with no others in it. Kept out of the recursion, whose stack frames must stay small.
+    #[inline(never)]
+    fn plain(&mut self, shape: &Shape, value: &Value) -> Result<(), Error> {
+        let out = &mut self.out;
         match shape {
             Shape::Bool => value.as_bool().ok_or_else(|| expected("true or false", value))?.encode(out),
             Shape::U8 => number::<u8>(value, "a u8")?.encode(out),
@@ -222,45 +279,38 @@ impl Encoder<'_> {
             Shape::Fix32 => number::<Fix32>(value, "a number within ±32768")?.encode(out),
             Shape::Fix64 => number::<Fix64>(value, "a number within ±2147483648")?.encode(out),
             Shape::Angle => Angle::degrees(number(value, "a number of degrees")?).encode(out),
-            Shape::Vec2 => self.fields(&["x", "y"].map(|name| (name.to_owned(), Shape::Fix32)).into(), value, depth)?,
             Shape::Text => value.as_str().ok_or_else(|| expected("a string", value))?.to_owned().encode(out),
             Shape::Id(_) => number::<u64>(value, "an id").map(|id| (id as u32, (id >> 32) as u32))?.encode(out),
-            Shape::Option(_) if value.is_null() => false.encode(out),
-            Shape::Option(item) => {
-                true.encode(out);
-                self.value(item, if nullable(self.types, item) { &array(value, Some(1))?[0] } else { value }, depth)?;
-            }
-            Shape::List(item) | Shape::Set(item) => self.list(item, array(value, None)?, depth)?,
-            Shape::Map(key, item) => {
-                self.list(&Shape::Tuple(vec![(**key).clone(), (**item).clone()]), array(value, None)?, depth)?;
-            }
-            Shape::Array(item, len) => {
-                self.items(core::iter::repeat(&**item), array(value, Some(*len as usize))?, depth)?;
-            }
-            Shape::Tuple(items) if items.is_empty() => self.fields(&Vec::new(), value, depth)?,
-            Shape::Tuple(items) => self.items(items.iter(), array(value, Some(items.len()))?, depth)?,
-            Shape::Named(index) => match body(self.types, *index)? {
-                Body::Struct(fields) => self.fields(fields, value, depth)?,
-                Body::Enum(variants) => self.variant(variants, value, depth)?,
-            },
+            _ => unreachable!("`value` takes the shapes that hold others"),
         }
         Ok(())
     }
 
-    fn list(&mut self, item: &Shape, values: &[Value], depth: u32) -> Result<(), Error> {
-        (values.len() as u32).encode(&mut self.out);
-        self.items(core::iter::repeat(item), values, depth)
+    fn option(&mut self, item: &Shape, value: &Value, depth: u32) -> Result<(), Error> {
+        (!value.is_null()).encode(&mut self.out);
+        match value {
+            Value::Null => Ok(()),
+            _ if nullable(self.types, item) => self.value(item, &array(value, Some(1))?[0], depth),
+            _ => self.value(item, value, depth),
+        }
+    }
+
+    fn list(&mut self, item: &Shape, value: &Value, depth: u32) -> Result<(), Error> {
+        let count = array(value, None)?.len();
+        (count as u32).encode(&mut self.out);
+        self.items(repeat_n(item, count), value, depth)
     }
 
     fn items<'s>(
         &mut self,
-        shapes: impl Iterator<Item = &'s Shape>,
-        values: &[Value],
+        shapes: impl ExactSizeIterator<Item = &'s Shape>,
+        value: &Value,
         depth: u32,
     ) -> Result<(), Error> {
-        (shapes.zip(values).enumerate()).try_for_each(|(index, (shape, value))| {
-            self.value(shape, value, depth).map_err(|error| error.within(index))
-        })
+        for (index, (value, shape)) in array(value, Some(shapes.len()))?.iter().zip(shapes).enumerate() {
+            self.value(shape, value, depth).map_err(|error| error.within(index))?;
+        }
+        Ok(())
     }
 
     fn variant(&mut self, variants: &[(String, Fields)], value: &Value, depth: u32) -> Result<(), Error> {
@@ -280,9 +330,7 @@ impl Encoder<'_> {
         match &fields[..] {
             [] => value.as_null().ok_or_else(|| expected("null", value)),
             [(_, only)] if positional(fields) => self.value(only, value, depth),
-            _ if positional(fields) => {
-                self.items(fields.iter().map(|field| &field.1), array(value, Some(fields.len()))?, depth)
-            }
+            _ if positional(fields) => self.items(fields.iter().map(|field| &field.1), value, depth),
             _ => {
                 let object = value.as_object().ok_or_else(|| expected("an object", value))?;
                 if let Some(key) = object.keys().find(|&key| fields.iter().all(|(name, _)| name != key)) {

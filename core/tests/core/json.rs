@@ -105,11 +105,27 @@ fn an_error_says_where_and_what_was_expected() {
 
 #[test]
 fn a_broken_description_is_an_error() {
-    let endless = [Type { name: "Endless".into(), body: Body::Struct(vec![("0".into(), Shape::Named(0))]) }];
-    fails_with(decode(&endless, &Shape::Named(0), &[0; 9]), "nest");
-    fails_with(encode(&endless, &Shape::Option(Box::new(Shape::Named(0))), &json!(1)), "nest");
     fails_with(decode(&[], &Shape::Named(0), &[]), "names a type that it lacks");
     let nothing = Shape::Tuple(Vec::new());
     fails_with(decode_all(&[], &nothing, &[0]), "too many empty values");
     fails_with(decode(&[], &Shape::Array(Box::new(nothing), u32::MAX), &[]), "too many empty values");
+}
+
+#[test]
+fn endless_nesting_is_refused_within_the_smallest_stack() {
+    /// What a wasm module and a main thread on Windows get.
+    const STACK_BYTES: usize = 1 << 20;
+    let endless = || {
+        let itself = |name: &str| vec![(name.to_owned(), Shape::Named(0))];
+        let deep =
+            (0..300).fold(Value::Null, |inner, _| Value::Object([("in".to_owned(), inner)].into_iter().collect()));
+        for body in
+            [Body::Struct(itself("0")), Body::Struct(itself("in")), Body::Enum(vec![("in".into(), itself("0"))])]
+        {
+            let types = [Type { name: "Endless".into(), body }];
+            fails_with(decode(&types, &Shape::Named(0), &[0; 300]), "nest");
+            fails_with(encode(&types, &Shape::Option(Box::new(Shape::Named(0))), &deep), "nest");
+        }
+    };
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(endless).unwrap().join().unwrap();
 }
