@@ -192,7 +192,9 @@ enum Action {
 fn edit() -> impl Strategy<Value = Edit> {
     let count = || prop_oneof![6 => 0..6u32, 1 => 2045..2051u32];
     let back = || prop_oneof![0..6u32, 2040..2056u32, any::<u32>()];
-    let key = || prop_oneof![3 => 0..6u16, 1 => any::<u16>()];
+    let piece = |key: u16| Print::of(&key.to_bytes()).0 as usize % MAP_PIECES;
+    let neighbours: Vec<_> = (1..).filter(|&key| piece(key) == piece(1)).take(4).collect();
+    let key = || prop_oneof![3 => prop::sample::select(neighbours.clone()), 1 => 0..4u16, 1 => any::<u16>()];
     prop_oneof![
         16 => count().prop_map(Edit::Spawn),
         16 => (back(), count()).prop_map(|(back, count)| Edit::Despawn { back, count }),
