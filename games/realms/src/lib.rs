@@ -18,6 +18,7 @@ mod diplomacy;
 mod land;
 mod life;
 mod numbers;
+mod quick;
 mod review;
 mod start;
 mod state;

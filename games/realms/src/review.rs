@@ -112,7 +112,7 @@ impl Realms {
         for location in district {
             let tally = tallies.next_if(|found| found.0 == location).unwrap_or_default().1;
             let (row, locations) = (location as usize, &mut self.locations);
-            locations.ruin[row] = locations.ruin[row] * (Fix32::ONE - self.numbers.repair);
+            locations.ruin[row] *= Fix32::ONE - self.numbers.repair;
             locations.offers[row] = locations.at(row).market(tally.workers, date, &self.numbers);
             (locations.people[row], locations.mood[row]) = (tally.workers.iter().sum(), tally.mood);
         }
@@ -141,7 +141,8 @@ impl Realms {
                 continue;
             }
             let others = (index + 1..count).chain(0..index).take(REACH);
-            let mut others = others.filter(|&other| members[other].fate != Fate::Merged);
+            let has_room = |host: &Member| host.fate != Fate::Merged && host.pop.size <= self.numbers.split_size;
+            let mut others = others.filter(|&other| has_room(&members[other]));
             let kin =
                 |&other: &usize| (members[other].pop.job, members[other].pop.culture) == (small.job, small.culture);
             if let Some(host) =
