@@ -53,7 +53,7 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
         linked: link.as_ref().map(|link| link as _),
     });
     let file = open_match(&arguments.subject, &recording)?;
-    let name = file.header().game.name.clone();
+    let GameId { name, module, .. } = file.header().game.clone();
     let harness = Harness::new(game, vectors, file, arguments.turns.unwrap_or(u64::MAX), arguments.limit.time_limit)?;
     let (turns, commands, vectors) = harness.size();
 
@@ -82,7 +82,7 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
             (describe(verdict), if let Verdict::Agrees(print) = verdict { Some(print.to_string()) } else { None });
         json!({ "target": target.name(), "result": result, "detail": detail, "turn": turn(verdict), "print": print })
     });
-    let json = json!({ "game": name, "turns": turns, "commands": commands, "vectors": vectors,
+    let json = json!({ "game": name, "module": module.to_string(), "turns": turns, "commands": commands, "vectors": vectors,
         "first_difference": first, "targets": Value::from_iter(rows) });
     let first = first.map(|turn| format!("; the first turn that differs is {turn}")).unwrap_or_default();
     output

@@ -59,7 +59,10 @@ pub use self::{
     calendar::{Calendar, Date},
     dice::{Dice, Roller, Rolls},
     engine::Engine,
-    game::{Game, Holder, Outcome, Queries, Refusal, Rule, Seat, SeatChange, SeatInfo, Setup, SetupError, Sight, Turn},
+    game::{
+        Game, Holder, Outcome, Queries, Refusal, Rule, Seat, SeatChange, SeatInfo, SeatOption, Setup, SetupError,
+        Sight, Turn,
+    },
     number::{Angle, Fix32, Fix64, ParseNumberError, Vec2},
     portable::{DecodeError, Portable, Reader, Stored},
     print::Print,

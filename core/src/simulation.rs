@@ -2,7 +2,9 @@
 
 use alloc::{boxed::Box, string::String, vec::Vec};
 
-use crate::{Outcome, Portable, Print, Refusal, Seat, SeatChange, Setup, SetupError, Sight, schema::Description};
+use crate::{
+    Outcome, Portable, Print, Refusal, Seat, SeatChange, SeatOption, Setup, SetupError, Sight, schema::Description,
+};
 
 /// A game being played, seen as bytes. A linked [`Engine`](crate::Engine), a wasmtime instance and a browser instance
 /// all implement it, and the netcode drives it.
@@ -38,6 +40,11 @@ pub trait Simulation {
 
     /// The commands that the game's AI would give for a seat now.
     fn suggest(&mut self, _seat: Seat) -> Result<Vec<Vec<u8>>, Fault> {
+        Ok(Vec::new())
+    }
+
+    /// The choices that the lobby offers each seat of a match with this setup.
+    fn seat_options(&mut self, _setup: &Setup) -> Result<Vec<SeatOption>, Fault> {
         Ok(Vec::new())
     }
 
@@ -105,6 +112,7 @@ macro_rules! forward_simulation {
             print(turn: u64) -> $crate::Print;
             change_seat(change: $crate::SeatChange) -> ();
             suggest(seat: $crate::Seat) -> $crate::__private::Vec<$crate::__private::Vec<u8>>;
+            seat_options(setup: &$crate::Setup) -> $crate::__private::Vec<$crate::SeatOption>;
             describe() -> $crate::schema::Description;
             query(name: &str, seat: $crate::Seat, question: &[u8]) -> $crate::__private::Vec<u8>;
             sight(seat: $crate::Seat) -> $crate::Sight;

@@ -1,1 +1,9 @@
 //! The product as its users meet it: the real binary, real sockets, real wasmtime and real browsers.
+
+mod bad_input;
+mod harness;
+mod live;
+mod modules;
+mod offline;
+mod scale;
+mod support;

@@ -4,8 +4,8 @@ use alloc::{format, string::String, vec::Vec};
 
 use super::{Op, Reply, VERSION};
 use crate::{
-    Branch, Fault, Node, Patch, PieceId, Portable, Print, Refusal, Retention, Seat, SeatChange, Setup, Sight,
-    Simulation, Stepped, schema::Description,
+    Branch, Fault, Node, Patch, PieceId, Portable, Print, Refusal, Retention, Seat, SeatChange, SeatOption, Setup,
+    Sight, Simulation, Stepped, schema::Description,
 };
 
 /// A running module, as far as moving bytes in and out of it.
@@ -106,6 +106,10 @@ impl<I: Instance> Simulation for Module<I> {
 
     fn suggest(&mut self, seat: Seat) -> Result<Vec<Vec<u8>>, Fault> {
         self.ask(Op::Suggest, &seat)
+    }
+
+    fn seat_options(&mut self, setup: &Setup) -> Result<Vec<SeatOption>, Fault> {
+        self.ask(Op::SeatOptions, setup)
     }
 
     fn describe(&mut self) -> Result<Description, Fault> {

@@ -37,6 +37,7 @@ pub enum Op {
     Piece,
     Patch,
     DropCaches,
+    SeatOptions,
 }
 
 /// What a call returns, before it is decoded.
@@ -84,6 +85,7 @@ fn dispatch(simulation: &mut dyn Simulation, op: Op, input: &[u8]) -> Result<Vec
         Op::Branch => read(input).and_then(|(turn, node)| simulation.branch(turn, node))?.to_bytes(),
         Op::Piece => read(input).and_then(|(turn, piece)| simulation.piece(turn, piece))?,
         Op::Patch => read(input).and_then(|(turn, patch)| simulation.patch(turn, &patch))?.to_bytes(),
+        Op::SeatOptions => simulation.seat_options(&read(input)?)?.to_bytes(),
         Op::DropCaches => simulation.drop_caches()?.to_bytes(),
     })
 }

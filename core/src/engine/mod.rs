@@ -9,7 +9,7 @@ use alloc::{format, vec::Vec};
 use self::state::State;
 use crate::{
     Branch, Fault, Game, Holder, Node, Patch, PieceId, Portable, Print, Queries, Refusal, Retention, Seat, SeatChange,
-    Setup, Sight, Simulation, Stepped, Turn, Value, Workers,
+    SeatOption, Setup, Sight, Simulation, Stepped, Turn, Value, Workers,
     schema::{Description, Registry},
     world::Part,
 };
@@ -176,6 +176,10 @@ impl<G: Game> Simulation for Engine<G> {
         self.world_for(seat)?;
         let (world, turn) = self.turn(false)?;
         Ok(world.suggest(seat, &turn).iter().map(Portable::to_bytes).collect())
+    }
+
+    fn seat_options(&mut self, setup: &Setup) -> Result<Vec<SeatOption>, Fault> {
+        Ok(G::seat_options(&setup.clone().checked(&self.description)?))
     }
 
     fn describe(&mut self) -> Result<Description, Fault> {

@@ -10,7 +10,7 @@ use alloc::{string::String, vec::Vec};
 pub use self::{
     read::{Outcome, Queries, Sight},
     seat::{Holder, Seat, SeatChange, SeatInfo},
-    setup::{Rule, Setup, SetupError},
+    setup::{Rule, SeatOption, Setup, SetupError},
     turn::Turn,
 };
 use crate::{Calendar, Portable, World};
@@ -34,6 +34,11 @@ pub trait Game: World {
     type Command: Portable;
     /// What a turn tells the page or the log, or `()` for nothing. Events are not state.
     type Event: Portable;
+
+    /// The choices that the lobby offers each seat, in a match with these rules.
+    fn seat_options(_setup: &Setup) -> Vec<SeatOption> {
+        Vec::new()
+    }
 
     /// Makes the world before the first turn.
     fn start(setup: &Setup) -> Result<Self, SetupError>;

@@ -139,6 +139,33 @@ impl Portable for Rule {
     }
 }
 
+/// A choice that is made for each seat in the lobby, such as its country or team. A game finds the choices in
+/// [`SeatInfo::options`]; one that was not made is missing there.
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+#[non_exhaustive]
+pub struct SeatOption {
+    /// Its name.
+    pub name: String,
+    /// The least value.
+    pub min: i64,
+    /// The greatest value.
+    pub max: i64,
+    /// Whether each value can go to one seat only.
+    pub exclusive: bool,
+}
+
+impl SeatOption {
+    /// A choice that seats may share, such as a team.
+    pub fn shared(name: &str, range: core::ops::RangeInclusive<i64>) -> Self {
+        Self { name: name.into(), min: *range.start(), max: *range.end(), exclusive: false }
+    }
+
+    /// A choice that goes to the first to join of those who want it, such as a country.
+    pub fn exclusive(name: &str, range: core::ops::RangeInclusive<i64>) -> Self {
+        Self { exclusive: true, ..Self::shared(name, range) }
+    }
+}
+
 /// Why a match cannot start from a setup. Make one from text with `.into()` or `?`.
 #[derive(Clone, Debug, PartialEq, Eq, Portable, thiserror::Error)]
 #[error("{0}")]

@@ -1,0 +1,59 @@
+# Run these through ./dev, which provides the toolchain.
+#
+# Whatever needs wasmtime is built with --release --workspace, so that one build of it serves every recipe.
+
+set positional-arguments
+
+cargo_all := "--locked --release --workspace"
+
+# List the recipes
+help:
+    @just --list --unsorted
+
+# Build the one self-contained binary, target/release/phalanx
+build:
+    cargo build {{ cargo_all }} --bin phalanx
+
+# Start a local match against bots, and print the address to play at
+demo *flags: build
+    @target/release/phalanx demo "$@"
+
+# The edit loop: the core's and the netcode's tests, in debug, with no browser or wasmtime
+quick *filter:
+    cargo test --locked -p phalanx-core -p phalanx-netcode -p minimal --lib --tests -- "$@"
+
+# Everything that CI runs
+test: tools lint quick test-aarch64 build
+    cargo test {{ cargo_all }}
+    node --test --test-concurrency=1 tests/*/*.test.mjs
+
+# The checks at full scale, which take too long for CI
+test-long: tools build
+    cargo build {{ cargo_all }} --example decade
+    target/release/examples/decade
+    PHALANX_LONG=1 cargo test {{ cargo_all }} --test end_to_end -- scale:: --test-threads=1
+
+# The core's tests on aarch64, under qemu unless that is this machine
+test-aarch64: tools
+    #!/bin/sh
+    if [ "$(uname -m)" = x86_64 ]; then
+        export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
+        export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu"
+    fi
+    cargo test --locked -p phalanx-core -p phalanx-vectors --tests --target aarch64-unknown-linux-gnu -- --skip compile_fail
+
+# Formatting, clippy, the JavaScript linter and the JSDoc types
+lint: tools
+    cargo fmt --all --check
+    cargo clippy {{ cargo_all }} --all-targets -- -D warnings
+    npx eslint .
+    npx tsc -b
+
+# Every benchmark, each beside its floor and its peers
+bench *flags: tools
+    cargo build {{ cargo_all }} --bins
+    @target/release/phalanx-bench "$@"
+
+[private]
+tools:
+    @tests/install-tools.sh

@@ -1,0 +1,31 @@
+#!/bin/sh
+# Installs what the tests need besides Rust, or says what is missing.
+set -eu
+
+have() { for program; do command -v "$program" >/dev/null 2>&1 && return; done; return 1; }
+
+case $(uname -m) in
+x86_64) other=aarch64 cross="gcc-aarch64-linux-gnu libc6-dev-arm64-cross" ;;
+*) other=x86_64 cross="gcc-x86-64-linux-gnu libc6-dev-amd64-cross" ;;
+esac
+
+missing=
+have "qemu-$other" || missing="$missing qemu-user"
+{ have "$other-linux-gnu-gcc" && [ -e "/usr/$other-linux-gnu/lib/crt1.o" ]; } || missing="$missing $cross"
+have "${CHROMIUM:-chromium}" || missing="$missing chromium"
+have "${FIREFOX:-firefox-esr}" firefox || missing="$missing firefox-esr"
+have "${JSC:-jsc}" || missing="$missing libjavascriptcoregtk-4.0-bin"
+have npm || missing="$missing nodejs npm"
+
+if [ -n "$missing" ]; then
+    if [ "$(id -u)" = 0 ]; then admin=; else admin="sudo -n"; fi
+    # shellcheck disable=SC2086 # Both are lists of words.
+    if ! { have apt-get && $admin apt-get update -qq &&
+        $admin env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing; }; then
+        echo "The tests need these Debian packages, or what your system calls them:$missing" >&2
+        echo "./dev quick runs the tests that need none of them." >&2
+        exit 2
+    fi
+fi
+
+[ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund
