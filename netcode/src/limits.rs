@@ -21,8 +21,81 @@ pub const MAX_CLIENT_MESSAGE_BYTES: usize = 128 << 10;
 /// Bytes in a message from a relay: a turn in which every seat uses its whole budget.
 pub const MAX_RELAY_MESSAGE_BYTES: usize = MAX_SEATS as usize * MAX_SEAT_BYTES_PER_TURN + 1024;
 
-/// Bytes of messages that a client holds before it has played them. One that falls further behind gives up.
-pub const MAX_INBOX_BYTES: usize = 2 * MAX_RELAY_MESSAGE_BYTES;
+/// Bytes of entries that a room keeps in memory for joiners, and that a client keeps unplayed. A client that falls
+/// further behind joins again by snapshot.
+pub const MAX_LOG_BYTES: usize = 32 << 20;
+
+/// Entries that rooms and clients keep even when nothing needs them: enough for a client to pick up after a minute's
+/// outage, or to give a relay the tail that a power cut took.
+pub const KEPT_ENTRIES: u64 = 4096;
+
+/// Bytes of past entries that a joiner is sent before it must ask for more, well within a link's send queue.
+pub const BACKLOG_WINDOW: usize = 256 << 10;
+
+/// Bytes in a piece of a snapshot or asset, before compression: about a fifth of a millisecond's work between turns.
+pub const PIECE_BYTES: usize = 64 << 10;
+
+/// Pieces that may be under way on a bulk link. It bounds what a stalled receiver costs, and a sender's burst of work.
+pub const CREDIT_PIECES: u32 = 16;
+
+/// Bytes in a snapshot that crosses the network. It takes twenty million entities, and the relay holds it compressed.
+pub const MAX_SNAPSHOT_BYTES: u64 = 2 << 30;
+
+/// Bytes in a module or pack that a client hands to the relay for browsers to fetch.
+pub const MAX_ASSET_BYTES: u64 = 64 << 20;
+
+/// A snapshot that is older than this many turns is renewed for a joiner, so a join never has far to catch up.
+pub const FRESH_TURNS: u64 = 64;
+
+/// How long a joiner waits for a fresh snapshot to start coming, before it makes do with the last.
+pub const FRESH_WAIT: Duration = Duration::from_secs(3);
+
+/// The least time between requests for a snapshot, so that a fast match or a crowd of joiners cannot wear a seat out.
+pub const SNAPSHOT_PAUSE: Duration = Duration::from_millis(250);
+
+/// Compressed bytes of snapshot that a journal takes for each turn. A large world's snapshots are spaced out to fit.
+pub const SNAPSHOT_BYTES_PER_TURN: u64 = 16 << 10;
+
+/// Bad snapshots after which a client gives up: the fault is then more likely its own.
+pub const MAX_BAD_SNAPSHOTS: u32 = 4;
+
+/// Observers in a room. Each is sent every entry.
+pub const MAX_OBSERVERS: usize = 1024;
+
+/// Packs in a match, and relays on a room's list. Both are sent to every client.
+pub const MAX_PACKS: usize = 64;
+/// See [`MAX_PACKS`].
+pub const MAX_RELAYS: usize = 8;
+
+/// Bytes in a line of chat, an opaque message, a password or a relay's address.
+pub const MAX_TEXT_BYTES: usize = 1024;
+
+/// Chat, messages and controls that a client may send in a burst. Each goes to everybody, so they are rationed.
+pub const TALK_BURST: u32 = 20;
+
+/// The time in which a client earns one more of them.
+pub const TALK_INTERVAL: Duration = Duration::from_millis(100);
+
+/// The least time between entries that commands cause at once, in a pause or a turn-based room.
+pub const PROMPT_INTERVAL: Duration = Duration::from_millis(10);
+
+/// The least that a resumed room waits for its seats, whatever its drop time: they may hold turns that it lost.
+pub const MIN_RECOVERY_WAIT: Duration = Duration::from_secs(10);
+
+/// How long a relay that does not know a match waits for a lower seat to restore it.
+pub const GATHER_WAIT: Duration = Duration::from_secs(2);
+
+/// A seat that was given up this few turns before everyone had left is awaited when the match resumes.
+pub const RECENT_TURNS: u64 = 200;
+
+/// The first pause before a client reconnects. It doubles with each failure up to [`MAX_RETRY_PAUSE`], and is jittered.
+pub const FIRST_RETRY_PAUSE: Duration = Duration::from_millis(100);
+
+/// The longest pause before a client reconnects, well within [`MIN_RECOVERY_WAIT`].
+pub const MAX_RETRY_PAUSE: Duration = Duration::from_secs(2);
+
+/// How long a client tries its relay before the next on the room's list: longer than a restart takes.
+pub const MOVE_AFTER: Duration = Duration::from_secs(5);
 
 /// Seats in a room. Every seat's commands go to every client, so the traffic grows with the square of this.
 pub const MAX_SEATS: u16 = 1024;
@@ -30,7 +103,7 @@ pub const MAX_SEATS: u16 = 1024;
 /// Bytes in the name of a room, player, game or rule: enough for any name that fits a line of a list.
 pub const MAX_NAME_BYTES: usize = 64;
 
-/// Rules in one setup; they are sent to every client.
+/// Rules in one setup, and options for one seat; they are sent to every client.
 pub const MAX_RULES: usize = 256;
 
 /// Turns of input delay, and of patience: some seconds at any playable rate.
@@ -54,21 +127,17 @@ pub const KEPT_PRINTS: usize = 4096;
 /// Turns that a room seals back to back after its own process stood still. Beyond that the clock shifts instead.
 pub const MAX_CATCH_UP_TURNS: u32 = 64;
 
-/// Silence after which the room asks a client for a sign of life. It also keeps idle proxies from closing the link.
-pub const HEARTBEAT: Duration = Duration::from_secs(2);
+/// Heartbeats within a room's timeout, so that several can be late before a link counts as dead.
+pub const HEARTBEATS_PER_TIMEOUT: u32 = 5;
 
-/// Silence after which a link counts as dead. The code that steps answers heartbeats, so this must outlast the slowest
-/// start of a large world.
-pub const SILENCE: Duration = Duration::from_secs(30);
+/// The shortest and longest timeout. Below, ordinary jitter would drop clients; above, idle proxies would.
+pub const TIMEOUTS: std::ops::RangeInclusive<Duration> = Duration::from_millis(250)..=Duration::from_secs(120);
 
 /// How long a leaving client's last prints wait for the other seats'.
 pub const FAREWELL_WAIT: Duration = Duration::from_secs(10);
 
 /// Bytes in one record of a match file, and in a snapshot once unpacked. A module's memory holds no more.
 pub const MAX_RECORD_BYTES: usize = u32::MAX as usize;
-
-/// The most that LZ4 can shrink its input. A record that claims more is refused before memory is set aside for it.
-pub const MAX_COMPRESSION_RATIO: usize = 255;
 
 /// Checks a name that came from outside. `what` says whose it is.
 pub fn check_name(what: &str, name: &str) -> Result<(), String> {

@@ -1,10 +1,10 @@
-//! How a room paces its match.
+//! How a room runs its match.
 
 use std::{str::FromStr, time::Duration};
 
 use phalanx_core::Portable;
 
-use crate::limits::{MAX_DELAY, MAX_PERIOD, MIN_PERIOD};
+use crate::limits::{MAX_DELAY, MAX_PERIOD, MAX_RELAYS, MAX_TEXT_BYTES, MIN_PERIOD, TIMEOUTS};
 
 /// How long a turn waits for a late seat. This one setting gives the classic network models.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Portable)]
@@ -28,51 +28,131 @@ impl FromStr for Patience {
     }
 }
 
+/// Who may pause a match and lift a pause.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Portable)]
+pub enum PauseRule {
+    /// Any seat.
+    #[default]
+    Anyone,
+    /// Only the host.
+    Host,
+    /// Any seat, but only the host lifts the host's pause.
+    HostHolds,
+}
+
+impl FromStr for PauseRule {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "anyone" => Ok(Self::Anyone),
+            "host" => Ok(Self::Host),
+            "host-holds" => Ok(Self::HostHolds),
+            _ => Err("expected `anyone`, `host` or `host-holds`"),
+        }
+    }
+}
+
 /// A room's settings, chosen by the client that creates it.
 #[derive(Clone, Debug, PartialEq, Eq, Portable)]
 #[non_exhaustive]
 pub struct Settings {
-    /// The length of a turn in microseconds; 0 is as fast as the clients go.
+    /// The length of a turn at the start, in microseconds; 0 is as fast as the clients go.
     pub turn_micros: u32,
+    /// The shortest turn while the game's speed condition holds, in microseconds; 0 is no cap.
+    pub cap_micros: u32,
+    /// Whether the room has no clock, and seals a turn when a command arrives.
+    pub turn_based: bool,
     /// How long a turn waits for a late seat.
     pub patience: Patience,
     /// Prints are compared on the turns whose number is a multiple of this.
     pub print_every: u16,
+    /// Who may pause.
+    pub pause: PauseRule,
+    /// How long the room pauses for a player who dropped, before the AI takes the seat, in milliseconds.
+    pub drop_millis: u32,
+    /// The silence after which a link counts as dead, in milliseconds.
+    pub timeout_millis: u32,
+    /// Whether the match starts at once, and seats stand empty until players drop in.
+    pub drop_in: bool,
+    /// Turns between the snapshots in the journal. Those of a large world are spaced further apart.
+    pub snapshot_every: u32,
+    /// Where clients go when their relay is gone, in order. With a list, a match resumes by itself only where most of
+    /// its seats arrive.
+    pub relays: Vec<String>,
 }
 
 impl Default for Settings {
-    /// Strict lockstep at 20 turns a second, with every print compared.
+    /// Strict lockstep at 20 turns a second with every print compared, a 10 s timeout and a drop time of 30 s.
     fn default() -> Self {
-        Self { turn_micros: 50_000, patience: Patience::Unlimited, print_every: 1 }
+        Self {
+            turn_micros: 50_000,
+            cap_micros: 0,
+            turn_based: false,
+            patience: Patience::Unlimited,
+            print_every: 1,
+            pause: PauseRule::Anyone,
+            drop_millis: 30_000,
+            timeout_millis: 10_000,
+            drop_in: false,
+            snapshot_every: 1000,
+            relays: Vec::new(),
+        }
     }
 }
 
 impl Settings {
-    /// These settings at `rate` turns a second; 0 is as fast as the clients go.
-    pub fn with_rate(self, rate: f64) -> Result<Self, String> {
+    /// The length of a turn in microseconds at `rate` turns a second; 0 for 0.
+    pub fn micros_at(rate: f64) -> Result<u32, String> {
         let (slowest, fastest) = (1.0 / MAX_PERIOD.as_secs_f64(), 1.0 / MIN_PERIOD.as_secs_f64());
         if rate != 0.0 && !(slowest..=fastest).contains(&rate) {
             return Err(format!("the rate must be 0, or from {slowest:.3} to {fastest} turns a second, not {rate}"));
         }
-        Ok(Self { turn_micros: if rate == 0.0 { 0 } else { (1e6 / rate).round() as u32 }, ..self })
+        Ok(if rate == 0.0 { 0 } else { (1e6 / rate).round() as u32 })
     }
 
-    /// The length of a turn.
-    pub fn period(&self) -> Duration {
-        Duration::from_micros(self.turn_micros.into())
+    /// These settings at `rate` turns a second; 0 is as fast as the clients go.
+    pub fn with_rate(self, rate: f64) -> Result<Self, String> {
+        Ok(Self { turn_micros: Self::micros_at(rate)?, ..self })
     }
 
     /// Says what is wrong with these settings, if anything.
     pub fn check(&self) -> Result<(), String> {
+        let address = |relay: &String| {
+            relay.len() <= MAX_TEXT_BYTES && (relay.starts_with("ws://") || relay.starts_with("wss://"))
+        };
+        if self.print_every == 0 || self.snapshot_every == 0 {
+            Err("prints and snapshots come every 1 or more turns".into())
+        } else if !TIMEOUTS.contains(&self.timeout()) {
+            Err(format!("the timeout must be from {:?} to {:?}", TIMEOUTS.start(), TIMEOUTS.end()))
+        } else if self.relays.len() > MAX_RELAYS || !self.relays.iter().all(address) {
+            Err(format!("a room lists at most {MAX_RELAYS} relays, each as ws://ADDR"))
+        } else {
+            self.check_speed(self.turn_micros, self.cap_micros)
+        }
+    }
+
+    pub(crate) fn check_speed(&self, turn_micros: u32, cap_micros: u32) -> Result<(), String> {
+        let fits =
+            |micros: u32| micros == 0 || (MIN_PERIOD..=MAX_PERIOD).contains(&Duration::from_micros(micros.into()));
         match self.patience {
-            _ if self.print_every == 0 => Err("prints must be compared every 1 or more turns".into()),
-            _ if self.turn_micros != 0 && !(MIN_PERIOD..=MAX_PERIOD).contains(&self.period()) => {
+            _ if !fits(turn_micros) || !fits(cap_micros) => {
                 Err(format!("a turn must last from {MIN_PERIOD:?} to {MAX_PERIOD:?}"))
             }
-            Patience::Turns(_) if self.turn_micros == 0 => Err("limited patience needs a clock: set a rate".into()),
+            Patience::Turns(_) if turn_micros == 0 || self.turn_based => {
+                Err("limited patience needs a clock: set a rate".into())
+            }
             Patience::Turns(turns) if turns > MAX_DELAY => Err(format!("patience is at most {MAX_DELAY} turns")),
             _ => Ok(()),
         }
+    }
+
+    pub(crate) fn timeout(&self) -> Duration {
+        Duration::from_millis(self.timeout_millis.into())
+    }
+
+    pub(crate) fn drop_time(&self) -> Duration {
+        Duration::from_millis(self.drop_millis.into())
     }
 
     /// The first turn after `turn` whose prints are compared.

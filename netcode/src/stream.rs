@@ -1,10 +1,11 @@
 //! A match as one stream of numbered, hash-chained entries.
 
-use phalanx_core::{Fault, Holder, Portable, Print, Refusal, Seat, SeatChange, Setup, Simulation, Stepped};
-use twox_hash::XxHash3_64;
+use std::time::Duration;
+
+use phalanx_core::{Fault, Portable, Print, Refusal, Seat, SeatChange, Setup, Simulation, Stepped};
 
 use crate::{
-    GameId, MatchId, Settings,
+    Digest, Epoch, GameId, MatchId, Settings,
     limits::{MAX_RULES, MAX_SEATS, check_name},
 };
 
@@ -16,41 +17,87 @@ pub struct Header {
     pub id: MatchId,
     /// The room that it is played in.
     pub room: String,
-    /// The game.
+    /// The game and its packs.
     pub game: GameId,
     /// Seed, first turn, seats and rules.
     pub setup: Setup,
-    /// How it is paced.
+    /// How the room runs it.
     pub settings: Settings,
-    /// Each seat's name at the start.
-    pub names: Vec<String>,
+    /// The clients that held seats at the start.
+    pub claims: Vec<Claim>,
+    /// The host at the start.
+    pub host: Option<Seat>,
 }
 
 impl Header {
     /// The header of a match that is played offline.
     pub fn offline(game: GameId, setup: Setup) -> Self {
         let id = MatchId(Print::of(&(game.clone(), setup.clone()).to_bytes()).0.to_le_bytes());
-        let names = setup.seats().map(|seat| format!("seat {seat}")).collect();
-        Self { id, room: "offline".into(), game, setup, settings: Settings::default(), names }
+        Self { id, room: "offline".into(), game, setup, settings: Settings::default(), claims: Vec::new(), host: None }
     }
 
     /// Says what is wrong with a header from outside, if anything. The game checks the rest of the setup.
     pub(crate) fn check(&self) -> Result<(), String> {
-        let (setup, game) = (&self.setup, &self.game);
-        if !(1..=MAX_SEATS.into()).contains(&setup.seats.len()) || self.names.len() != setup.seats.len() {
-            return Err(format!("a room has 1 to {MAX_SEATS} seats, not {}", setup.seats.len()));
+        let (setup, seats) = (&self.setup, self.setup.seats.len());
+        let named = self.claims.iter().map(|claim| claim.seat).chain(self.host).max();
+        if !(1..=MAX_SEATS.into()).contains(&seats) || named.is_some_and(|seat| seat.index() >= seats) {
+            return Err(format!("a room has 1 to {MAX_SEATS} seats, not {seats}"));
         }
         if !(1..=phalanx_core::limits::MAX_FIRST_TURN).contains(&setup.first_turn) {
             return Err(format!("a match cannot start on turn {}", setup.first_turn));
         }
-        if setup.rules.len() > MAX_RULES {
-            return Err(format!("a match has at most {MAX_RULES} rules"));
+        for values in setup.seats.iter().map(|seat| &seat.options).chain([&setup.rules]) {
+            check_values(values.keys())?;
         }
-        setup.rules.keys().try_for_each(|rule| check_name("a rule's name", rule))?;
-        [&game.name, &game.version, &game.engine]
-            .into_iter()
-            .try_for_each(|text| check_name("a game's name or version", text))?;
-        self.settings.check()
+        self.game.check().and_then(|()| self.settings.check())
+    }
+}
+
+/// Checks the names of a setup's rules or a seat's options.
+pub(crate) fn check_values<'a>(mut names: impl ExactSizeIterator<Item = &'a String>) -> Result<(), String> {
+    if names.len() > MAX_RULES {
+        return Err(format!("there are at most {MAX_RULES} rules or options"));
+    }
+    names.try_for_each(|name| check_name("the name of a rule or option", name))
+}
+
+/// A client taking a seat.
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+pub struct Claim {
+    /// The seat.
+    pub seat: Seat,
+    /// The player's name.
+    pub name: String,
+    /// The digest of the token that gives the seat back.
+    pub token: Digest,
+    /// A number that the client drew when it started. It tells a reconnect from another process with the same token.
+    pub session: u64,
+}
+
+/// A pause that a player asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Portable)]
+pub struct Pause {
+    /// Who asked.
+    pub by: Seat,
+    /// Whether that seat was the host.
+    pub by_host: bool,
+}
+
+/// How fast a match runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Portable)]
+pub struct Speed {
+    /// The length of a turn in microseconds; 0 is as fast as the clients go.
+    pub turn_micros: u32,
+    /// The shortest turn while the cap applies.
+    pub cap_micros: u32,
+    /// Whether the game's speed condition holds.
+    pub capped: bool,
+}
+
+impl Speed {
+    /// The length of a turn, with the cap if it applies.
+    pub fn period(&self) -> Duration {
+        Duration::from_micros(self.turn_micros.max(if self.capped { self.cap_micros } else { 0 }).into())
     }
 }
 
@@ -73,14 +120,32 @@ pub enum Entry {
     Turn(Vec<Command>),
     /// A seat changed hands. The game sees it in the next turn.
     Seat(SeatChange),
+    /// Commands that were given in a pause. They run at once, as an early part of the next turn.
+    Early(Vec<Command>),
+    /// A client took a seat, which is kept for it from now on.
+    Claim(Claim),
+    /// A seat was given up, and is open to others. Until one comes, its token still holds.
+    Release(Seat),
+    /// A seat's player was removed, and its token no longer holds.
+    Kick(Seat),
+    /// The room begins, or ceases, to pause for a seat whose player dropped.
+    Away(Seat, bool),
+    /// A player paused the match, or the pause was lifted.
+    Pause(Option<Pause>),
+    /// The speed or its cap changed.
+    Speed(Speed),
+    /// Another seat is the host.
+    Host(Seat),
+    /// The match resumed, after a restart or on another relay.
+    Epoch(Epoch),
 }
 
 impl Entry {
     /// The commands that this entry holds.
     pub fn commands(&self) -> &[Command] {
         match self {
-            Self::Turn(commands) => commands,
-            Self::Seat(_) => &[],
+            Self::Turn(commands) | Self::Early(commands) => commands,
+            _ => &[],
         }
     }
 
@@ -103,6 +168,7 @@ impl Entry {
         match self {
             Self::Turn(_) => simulation.step().map(Some),
             Self::Seat(change) => simulation.change_seat(*change).map(|()| None),
+            _ => Ok(None),
         }
     }
 }
@@ -117,6 +183,8 @@ pub struct Desync {
     pub prints: Vec<(Seat, Print)>,
     /// The seats that a majority contradicts; none if there is no majority.
     pub odd: Vec<Seat>,
+    /// The print of the majority, if there is one.
+    pub agreed: Option<Print>,
 }
 
 impl std::fmt::Display for Desync {
@@ -127,79 +195,6 @@ impl std::fmt::Display for Desync {
                 (if index == 0 { "" } else { "," }, if self.odd.contains(seat) { " (odd)" } else { "" });
             write!(f, "{comma} seat {seat} has {print}{note}")?;
         }
-        Ok(())
-    }
-}
-
-/// An entry that cannot follow those before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct StreamError(&'static str);
-
-/// All that follows from a match's entries so far, except the world. The room, its clients and readers of its file
-/// each keep one, and get the same.
-#[derive(Clone, Debug, PartialEq, Eq, Portable)]
-#[non_exhaustive]
-pub struct Ledger {
-    /// The number of entries.
-    pub entries: u64,
-    /// The hash of the header and every entry.
-    pub chain: Print,
-    /// The last sealed turn.
-    pub turn: u64,
-    /// Each seat, in order.
-    pub seats: Vec<SeatRecord>,
-}
-
-/// What the stream says of a seat.
-#[derive(Clone, Debug, PartialEq, Eq, Portable)]
-#[non_exhaustive]
-pub struct SeatRecord {
-    /// Who plays it.
-    pub holder: Holder,
-    /// The sequence number of its last accepted command.
-    pub accepted: u64,
-}
-
-impl Ledger {
-    /// The ledger before the first entry.
-    pub fn new(header: &Header) -> Self {
-        let seats = header.setup.seats.iter().map(|seat| SeatRecord { holder: seat.holder, accepted: 0 }).collect();
-        Self {
-            entries: 0,
-            chain: Print::of(&header.to_bytes()),
-            turn: header.setup.first_turn.saturating_sub(1),
-            seats,
-        }
-    }
-
-    /// Whether a ledger from outside could be one of this match, with room for its counters to grow.
-    pub(crate) fn fits(&self, header: &Header) -> bool {
-        let counters = [self.entries, self.turn].into_iter().chain(self.seats.iter().map(|seat| seat.accepted));
-        self.seats.len() == header.setup.seats.len() && counters.max() < Some(2 * phalanx_core::limits::MAX_FIRST_TURN)
-    }
-
-    /// Takes in the next entry. If it cannot follow, nothing changes.
-    pub fn append(&mut self, entry: &Entry) -> Result<(), StreamError> {
-        let mut last: Option<&Command> = None;
-        for command in entry.commands() {
-            let seat = self.seats.get(command.seat.index()).ok_or(StreamError("a command comes from no seat"))?;
-            let before = last.filter(|last| last.seat == command.seat).map_or(seat.accepted, |last| last.sequence);
-            if before.checked_add(1) != Some(command.sequence) || last.is_some_and(|last| last.seat > command.seat) {
-                return Err(StreamError("commands are missing, repeated or out of order"));
-            }
-            last = Some(command);
-        }
-        match entry {
-            Entry::Turn(_) => self.turn += 1,
-            Entry::Seat(change) => {
-                self.seats.get_mut(change.seat.index()).ok_or(StreamError("there is no such seat"))?.holder =
-                    change.holder;
-            }
-        }
-        entry.commands().iter().for_each(|command| self.seats[command.seat.index()].accepted = command.sequence);
-        self.chain = Print(XxHash3_64::oneshot_with_seed(self.chain.0, &entry.to_bytes()));
-        self.entries += 1;
-        Ok(())
+        self.agreed.map_or(Ok(()), |print| write!(f, " (the room has {print})"))
     }
 }

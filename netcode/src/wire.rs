@@ -1,8 +1,13 @@
 //! The messages between a client and a room. Each is one binary websocket message in its canonical encoding.
+//!
+//! A client has one link for the stream, which begins with `Hello` and `Join`. For each snapshot or asset it opens a
+//! second, which begins with `Hello` and `Fetch` or `Supply`, so that bulk data never stands in front of a turn.
 
-use phalanx_core::{DecodeError, Portable, Print, Seat, Setup};
+use std::collections::BTreeMap;
 
-use crate::{Desync, Entry, GameId, Header, Settings};
+use phalanx_core::{DecodeError, Holder, Portable, Print, Seat, SeatOption, Setup};
+
+use crate::{Desync, Digest, Entry, GameId, Header, Ledger, MatchId, Position, Settings, Token};
 
 /// The oldest and newest protocol versions that this build speaks.
 pub const PROTOCOL: (u16, u16) = (1, 1);
@@ -29,38 +34,191 @@ pub enum Up {
         /// Optional features that the client has, one bit each. None are defined.
         capabilities: u32,
     },
-    /// Asks for a seat. It follows `Hello` without waiting for an answer.
+    /// Asks for a seat, or to observe. It follows `Hello` without waiting for an answer.
     Join(Box<Join>),
-    /// The client has made the starting world, and this is its print.
-    Ready(Print),
+    /// The client has the world that `Welcome` named. This is the last turn that it printed, and the print.
+    Ready(u64, Print),
     /// Commands and prints.
     Packet(Packet),
     /// The answer to a `Ping`.
     Pong,
     /// The client gives up its seat, and waits for the verdict on its last prints.
     Leave,
+    /// Something about the room, not the game.
+    Control(Control),
+    /// Chat or an opaque message, for these seats or else for everybody. It is not part of the stream.
+    Say(Option<Vec<Seat>>, Talk),
+    /// The answer to `More`: the client has played what it was sent.
+    More,
+    /// The snapshot did not load, or had another print.
+    BadSnapshot,
+    /// On a bulk link: asks for the snapshot that `Welcome` named to the client with this token.
+    Fetch(Token),
+    /// On a bulk link: the client with this token sends something that was wanted, of this many bytes.
+    Supply(Token, Cargo, u64),
+    /// On a bulk link: the next piece.
+    Piece(Vec<u8>),
+    /// On a bulk link: this many more pieces may be sent.
+    Credit(u32),
 }
 
-/// A request for a seat.
+/// A request to take part.
 #[derive(Clone, Debug, PartialEq, Eq, Portable)]
 pub struct Join {
     /// The player's name.
     pub name: String,
     /// The game that the client runs.
     pub game: GameId,
-    /// The room to create, if it does not exist.
-    pub create: Option<(Setup, Settings)>,
+    /// The client's token: new, or the one that it held a seat with.
+    pub token: Token,
+    /// A number that the client drew when it started.
+    pub session: u64,
+    /// What it wants to be.
+    pub wish: Wish,
+    /// What to do if the room does not exist.
+    pub origin: Origin,
+    /// For a client that reconnects: the number of entries when it took the seat that it wishes for.
+    pub claimed: Option<u64>,
+    /// How far the client's own copy of the stream goes.
+    pub position: Option<Position>,
+    /// Whether it can supply the module and the packs.
+    pub has_assets: bool,
+}
+
+/// What a client wants to be in a room.
+#[derive(Clone, Default, PartialEq, Eq, Portable)]
+#[non_exhaustive]
+pub struct Wish {
+    /// Whether it only watches.
+    pub observe: bool,
+    /// The seat that it would like. If that is taken it gets another.
+    pub seat: Option<Seat>,
+    /// Its choices among the game's seat options.
+    pub options: BTreeMap<String, i64>,
+    /// Whether the match is to wait until it marks itself ready.
+    pub unready: bool,
+    /// The room's password. The client that creates the room sets it.
+    pub password: Option<String>,
+    /// A password for its seat, by which it can claim that seat later without the token.
+    pub seat_password: Option<String>,
+}
+
+impl std::fmt::Debug for Wish {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut wish = f.debug_struct("Wish");
+        wish.field("observe", &self.observe).field("seat", &self.seat).field("options", &self.options);
+        wish.field("unready", &self.unready).finish_non_exhaustive()
+    }
+}
+
+/// How a room comes to be.
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+#[non_exhaustive]
+pub enum Origin {
+    /// It must exist, or be restored from the client's position.
+    Existing,
+    /// A new lobby; or, with an id, the lobby of that match over again.
+    Lobby(Box<Plan>, Option<MatchId>),
+    /// A new match that goes on from the client's save.
+    Save(SavedSeats),
+}
+
+/// What a lobby is made from.
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+pub struct Plan {
+    /// Seed, first turn, seats and rules.
+    pub setup: Setup,
+    /// How the room runs the match.
+    pub settings: Settings,
+    /// The choices that the game offers each seat.
+    pub options: Vec<SeatOption>,
+}
+
+/// How the seats of a save can be claimed, besides by their tokens.
+#[derive(Clone, Default, PartialEq, Eq, Portable)]
+#[non_exhaustive]
+pub struct SavedSeats {
+    /// Whether anybody may take a seat that has no password.
+    pub open: bool,
+    /// A password for some of them.
+    pub passwords: BTreeMap<Seat, String>,
+}
+
+impl std::fmt::Debug for SavedSeats {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("SavedSeats").field("open", &self.open).finish_non_exhaustive()
+    }
 }
 
 /// "These are all my commands up to turn T", with the prints since the last packet.
 #[derive(Clone, Debug, PartialEq, Eq, Portable)]
 pub struct Packet {
-    /// By how many turns T is past that of the link's last packet, or past the starting turn.
+    /// By how many turns T is past that of the link's last packet, or past the turn of its `Ready`.
     pub advance: u32,
     /// The commands for turn T, each with its sequence number.
     pub commands: Vec<(u64, Vec<u8>)>,
     /// The prints of the next turns that are compared.
     pub prints: Vec<Print>,
+}
+
+/// What a seat can ask of the room. One that is not allowed is answered with a notice.
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+#[non_exhaustive]
+pub enum Control {
+    /// In the lobby: sets this seat's ready mark.
+    Ready(bool),
+    /// In the lobby: chooses among the game's seat options.
+    Choose(BTreeMap<String, i64>),
+    /// For the host in the lobby: gives a free seat to the AI, or opens it to players again.
+    SetAi(Seat, bool),
+    /// For the host in the lobby: starts now, with the AI in the free seats. For any seat of a room that is resuming:
+    /// goes on without those who are missing, as a fork if they are the majority.
+    Begin,
+    /// For the host: removes a seat's player.
+    Kick(Seat),
+    /// Pauses the match, or lifts the pause.
+    Pause(bool),
+    /// For the host: sets the length of a turn, in microseconds.
+    Speed(u32),
+    /// For the host: sets the shortest turn while the game's speed condition holds, in microseconds.
+    Cap(u32),
+    /// The host's client says by itself whether the game's speed condition holds.
+    Capped(bool),
+}
+
+/// What clients tell one another, outside the stream.
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+pub enum Talk {
+    /// A line of text.
+    Chat(String),
+    /// Bytes that only the game's clients read, such as a map ping.
+    Opaque(Vec<u8>),
+}
+
+/// What a room asks a client for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Portable)]
+#[non_exhaustive]
+pub enum Want {
+    /// Its world.
+    Snapshot,
+    /// The entries that it has beyond this position, or else its whole copy of the match.
+    History(Option<Position>),
+    /// The module or pack with this digest.
+    Asset(Digest),
+}
+
+/// What a client sends on a bulk link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Portable)]
+#[non_exhaustive]
+pub enum Cargo {
+    /// The world after this many entries, and its print.
+    Snapshot(u64, Print),
+    /// The encoded list of the entries beyond the position that was named.
+    Tail,
+    /// A save.
+    Save,
+    /// A module or pack.
+    Asset(Digest),
 }
 
 /// A message from a room.
@@ -74,24 +232,23 @@ pub enum Down {
         /// The optional features in use.
         capabilities: u32,
     },
-    /// The room closes the link, for this reason. Its form is the same in every version.
+    /// The room closes the link, for this reason, and the client must not retry. Its form is the same in every version.
     Denied(String),
-    /// The client's seat, and who else waits for the start.
-    Lobby {
-        /// The client's seat.
-        seat: Seat,
-        /// The name in each seat that is taken.
-        names: Vec<Option<String>>,
-    },
-    /// The match begins.
-    Start(Box<Header>),
+    /// The room closes the link, for this reason, and the client should connect again.
+    Retry(String),
+    /// The lobby, whenever it changes.
+    Lobby(Box<Lobby>),
+    /// The room is resuming, and waits for seats.
+    Waiting(Waiting),
+    /// The client is in the match.
+    Welcome(Box<Welcome>),
     /// The next entry of the stream.
     Entry {
         /// The entry.
         entry: Entry,
         /// The low bits of the chain after it.
         check: [u8; 2],
-        /// By how many turns the last agreed print trails the last sealed turn; none before the first.
+        /// By how many turns the last agreed print trails the last sealed turn, if there is news of it.
         unproven: Option<u32>,
     },
     /// How late the client's recent packets were, at best, for their turns' due times.
@@ -101,12 +258,131 @@ pub enum Down {
         /// In microseconds; negative if they were early.
         lateness: i64,
     },
-    /// Asks for a sign of life.
-    Ping,
+    /// Asks for a sign of life, and gives the link's round trip in microseconds; 0 before it is known.
+    Ping(u32),
     /// Prints differ, and the match has stopped.
     Desync(Desync),
     /// The answer to `Leave`, with the last turn on which all agreed.
     Farewell(Option<u64>),
+    /// Who is slow or away, whenever that changes.
+    Status(Status),
+    /// Another client's chat or message.
+    Said(Said),
+    /// Something for the player to read: a control that was not allowed, or a client that was refused.
+    Notice(String),
+    /// The client is to supply this on a bulk link.
+    Wanted(Want),
+    /// More past entries will come once the client has played these and asks.
+    More,
+    /// On a bulk link: the next piece.
+    Piece(Vec<u8>),
+    /// On a bulk link: this many more pieces may be sent.
+    Credit(u32),
+}
+
+/// A room before its match.
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+#[non_exhaustive]
+pub struct Lobby {
+    /// The id that the match will have.
+    pub id: MatchId,
+    /// What the lobby was made from.
+    pub plan: Plan,
+    /// This client's seat; none for an observer.
+    pub you: Option<Seat>,
+    /// The seat that runs the lobby.
+    pub host: Option<Seat>,
+    /// Each seat, in order.
+    pub seats: Vec<LobbySeat>,
+}
+
+/// A seat in the lobby.
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+#[non_exhaustive]
+pub struct LobbySeat {
+    /// Who will play it.
+    pub holder: Holder,
+    /// The name of the client in it.
+    pub name: Option<String>,
+    /// Whether that client is ready.
+    pub ready: bool,
+    /// The options that it got.
+    pub options: BTreeMap<String, i64>,
+}
+
+/// A room that is resuming.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Portable)]
+#[non_exhaustive]
+pub struct Waiting {
+    /// The seats that it waits for, with their players' names.
+    pub missing: Vec<(Seat, String)>,
+    /// Whether the wait is over, but too few came: only [`Control::Begin`] goes on, as a fork.
+    pub needs_confirmation: bool,
+}
+
+/// A client's way into a match.
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+pub struct Welcome {
+    /// What the match started from.
+    pub header: Header,
+    /// The client's seat; none for an observer.
+    pub seat: Option<Seating>,
+    /// Where its world comes from.
+    pub source: Source,
+    /// The last sealed turn.
+    pub newest: u64,
+    /// Whether the client's copy of the stream belongs to another history, and must be dropped.
+    pub diverged: bool,
+}
+
+/// A client's seat.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Portable)]
+pub struct Seating {
+    /// The seat.
+    pub seat: Seat,
+    /// The number of entries when this client took it.
+    pub claimed: u64,
+    /// The sequence number of its last accepted command.
+    pub accepted: u64,
+}
+
+/// Where a client's world comes from.
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+pub enum Source {
+    /// It starts the match from the header's setup.
+    Setup,
+    /// It keeps what it has.
+    Own,
+    /// It fetches a snapshot with this ledger and print, of this many bytes.
+    Snapshot(Ledger, Print, u64),
+}
+
+/// Who is slow or away.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Portable)]
+#[non_exhaustive]
+pub struct Status {
+    /// Seats that have lately held up turns.
+    pub holding: Vec<Seat>,
+    /// Seats that are behind, and that the others play on without.
+    pub behind: Vec<Seat>,
+    /// Seats that the room pauses for, each with the milliseconds until it goes on without them.
+    pub away: Vec<(Seat, u32)>,
+    /// While no turns flow to carry the news: the last turn on which all agreed.
+    pub agreed: Option<u64>,
+}
+
+/// Chat or a message, as it arrives.
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+#[non_exhaustive]
+pub struct Said {
+    /// The sender's seat; none for an observer.
+    pub seat: Option<Seat>,
+    /// The sender's name.
+    pub name: String,
+    /// Whether it went to chosen seats only.
+    pub private: bool,
+    /// What was said.
+    pub talk: Talk,
 }
 
 /// The bits of a chain that go with each entry.

@@ -1,167 +1,149 @@
-//! A player's side of one match.
+//! A player's or observer's side of one match.
 
+mod api;
 mod clock;
+mod dial;
+mod outgoing;
+mod receive;
+mod replica;
+mod transfer;
 
 use std::{collections::VecDeque, time::Duration};
 
-use phalanx_core::{Fault, Portable, Print, Refusal, Seat, SeatChange, Setup, Simulation, Stepped};
+use phalanx_core::{Fault, Portable, Seat, Simulation};
 
-use self::clock::Clock;
+pub use self::api::{ClientConfig, ClientError, Delay, Event, Lane, Opening, Progress, SendError, Transmit};
+use self::{dial::Dial, outgoing::Outgoing, replica::Replica, transfer::Transfer};
 use crate::{
-    Command, Desync, Entry, GameId, Header, Ledger, Patience, Settings,
-    limits::*,
-    wire::{self, Down, Join, PROTOCOL, Packet, Up},
+    Header, Ledger, MatchId, Settings,
+    file::{Ending, Writer},
+    limits::MAX_TEXT_BYTES,
+    wire::{self, Control, Join, Origin, PROTOCOL, Plan, Talk, Up, Want},
 };
 
-/// How a client joins and plays.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct ClientConfig {
-    /// The player's name.
-    pub name: String,
-    /// The game that the client runs.
-    pub game: GameId,
-    /// The room to create, if it does not exist.
-    pub create: Option<(Setup, Settings)>,
-    /// Turns from giving a command to its running. More hides a longer round trip. Strict lockstep needs at least 1.
-    pub input_delay: u16,
-    /// The turn after which to leave.
-    pub last_turn: Option<u64>,
-}
-
-impl ClientConfig {
-    /// Joins a room that exists, with an input delay of 2 turns.
-    pub fn new(name: &str, game: GameId) -> Self {
-        Self { name: name.into(), game, create: None, input_delay: 2, last_turn: None }
-    }
-}
-
-/// What happened to a client, in order.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Event {
-    /// The client has a seat, and waits for the others. This holds the name in each seat that is taken.
-    Lobby(Vec<Option<String>>),
-    /// The match began, and the starting world is there.
-    Started,
-    /// A turn was played. The world stays at this turn until the next poll.
-    Turn {
-        /// Its number, events and outcome.
-        stepped: Stepped,
-        /// Its print, if it is a turn that is compared.
-        print: Option<Print>,
-        /// Every seat's commands in it.
-        commands: Vec<Command>,
-    },
-    /// The game refused one of this client's commands.
-    Refused {
-        /// The number that [`Client::send`] gave it.
-        sequence: u64,
-        /// Why.
-        refusal: Refusal,
-    },
-    /// A seat changed hands.
-    Seat(SeatChange),
-    /// Prints differ, and the match has stopped.
-    Desync(Desync),
-    /// The client has left, and nothing more will happen.
-    Left,
-}
-
-/// What ends a client's match.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum ClientError {
-    /// The room closed the link, and said why.
-    #[error("the relay refused: {}", .0.replace(char::is_control, " "))]
-    Denied(String),
-    /// The relay sent what it must not.
-    #[error("the relay broke the protocol: {0}")]
-    Protocol(String),
-    /// Nothing came for [`SILENCE`].
-    #[error("the relay was silent for {SILENCE:?}")]
-    Silent,
-    /// Turns came faster than they could be played, until [`MAX_INBOX_BYTES`] waited.
-    #[error("this client fell too far behind the match")]
-    Behind,
-    /// The game failed.
-    #[error(transparent)]
-    Game(#[from] Fault),
-}
-
-/// Why a command was not taken. The client plays on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum SendError {
-    /// There is no match to give it in.
-    #[error("the match is not running")]
-    NotPlaying,
-    /// It is over [`MAX_COMMAND_BYTES`].
-    #[error("the command has {0} bytes, and the limit is {MAX_COMMAND_BYTES}")]
-    TooLarge(usize),
-    /// [`MAX_PENDING_BYTES`] of commands wait to be sealed.
-    #[error("too many commands wait to be played; try again after a few turns")]
-    Backlog,
-}
-
-/// A client: it sends a seat's commands, plays the sealed turns on its simulation, and reports its prints.
+/// A client: it sends a seat's commands, plays the stream on its simulation, reports its prints, and finds its way
+/// back into the match by itself.
+///
+/// After any call, poll for transmits and events until neither gives any.
 pub struct Client<S> {
     simulation: S,
     config: ClientConfig,
-    seat: Option<Seat>,
-    play: Option<Play>,
-    /// Messages that are yet to be played, each with its size and the time that it came.
-    inbox: VecDeque<(Down, usize, Duration)>,
-    inbox_bytes: usize,
-    outbox: VecDeque<Up>,
-    events: VecDeque<Event>,
+    origin: Origin,
+    dial: Dial,
+    link: Link,
+    /// When the room was last heard, and the silence after which the link counts as dead.
     heard: Duration,
-    ending: Option<Ending>,
-}
-
-#[derive(PartialEq)]
-enum Ending {
-    /// `Leave` is still to be sent.
-    Wanted,
-    Asked,
-    Done,
-}
-
-struct Play {
-    header: Header,
-    /// As of the entries that were played.
-    ledger: Ledger,
+    timeout: Duration,
+    /// Whether any link has opened, and whether the last was lost.
+    reached: bool,
+    interrupted: bool,
+    /// When to look for the match at the next relay.
+    move_at: Option<Duration>,
+    seat: Option<Seat>,
+    claimed: Option<u64>,
+    replica: Option<Replica>,
+    /// Whether [`Event::Started`] has come for the replica.
+    started: bool,
+    /// The room's last turn when this link was welcomed.
+    newest: u64,
     agreed: Option<u64>,
     halted: bool,
-    clock: Option<Clock>,
-    /// The turn of the last packet.
-    upto: u64,
-    prints: VecDeque<Print>,
-    unsent: VecDeque<(u64, Vec<u8>)>,
-    /// The weight of the commands that are given and not yet sealed.
-    pending: usize,
-    sequence: u64,
+    leaving: bool,
+    /// Whether the room waits to be asked for more past entries.
+    owes_more: bool,
+    /// The game's speed condition, and what the room was last told of it.
+    caps_speed: Option<bool>,
+    asked_cap: Option<bool>,
+    outgoing: Outgoing,
+    wanted: Vec<Want>,
+    transfer: Option<Transfer>,
+    bad_snapshots: u32,
+    recorder: Option<(MatchId, Writer)>,
+    recorded: Vec<u8>,
+    outbox: VecDeque<Transmit>,
+    events: VecDeque<Event>,
+    failure: Option<ClientError>,
+}
+
+/// The state of the lane for the stream.
+#[derive(Clone, Copy, PartialEq)]
+enum Link {
+    /// Until this time.
+    Resting(Duration),
+    Dialling,
+    /// In the lobby, or waiting for the room or for a world.
+    Joining,
+    Playing,
+    /// `Leave` has been sent.
+    Leaving,
+    /// The client has left or failed.
+    Ended,
+}
+
+fn hello() -> Up {
+    Up::Hello { protocol: PROTOCOL, capabilities: 0 }
 }
 
 impl<S: Simulation> Client<S> {
-    /// A client whose link has just opened.
-    pub fn new(now: Duration, simulation: S, mut config: ClientConfig) -> Self {
-        config.input_delay = config.input_delay.min(MAX_DELAY);
-        let join = Join { name: config.name.clone(), game: config.game.clone(), create: config.create.clone() };
-        let outbox = [Up::Hello { protocol: PROTOCOL, capabilities: 0 }, Up::Join(Box::new(join))].into();
-        let (inbox, events) = (VecDeque::new(), VecDeque::new());
-        Self {
+    /// A client that is about to connect. If it opens the room with a save, that is played first.
+    pub fn new(mut simulation: S, mut config: ClientConfig) -> Result<Self, ClientError> {
+        let (origin, save) = match std::mem::replace(&mut config.opening, Opening::None) {
+            Opening::None => (Origin::Existing, None),
+            Opening::Lobby(setup, settings) => {
+                let options = simulation.seat_options(&setup)?;
+                (Origin::Lobby(Box::new(Plan { setup, settings, options }), None), None)
+            }
+            Opening::Save(ending, settings, seats) => (Origin::Save(seats), Some((ending, settings))),
+        };
+        let mut client = Self {
             simulation,
-            config,
+            origin,
+            dial: Dial::new(&config.relay, config.session),
+            link: Link::Resting(Duration::ZERO),
+            heard: Duration::ZERO,
+            timeout: Settings::default().timeout(),
+            reached: false,
+            interrupted: false,
+            move_at: None,
             seat: None,
-            play: None,
-            inbox,
-            inbox_bytes: 0,
-            outbox,
-            events,
-            heard: now,
-            ending: None,
+            claimed: None,
+            replica: None,
+            started: false,
+            newest: 0,
+            agreed: None,
+            halted: false,
+            leaving: false,
+            owes_more: false,
+            caps_speed: None,
+            asked_cap: None,
+            outgoing: Outgoing::default(),
+            wanted: Vec::new(),
+            transfer: None,
+            bad_snapshots: 0,
+            recorder: None,
+            recorded: Vec::new(),
+            outbox: VecDeque::new(),
+            events: VecDeque::new(),
+            failure: None,
+            config,
+        };
+        save.map(|(ending, settings)| client.open_save(&ending, settings)).transpose()?;
+        Ok(client)
+    }
+
+    /// Makes the save's world the start of a new match in this client's room.
+    fn open_save(&mut self, save: &Ending, settings: Settings) -> Result<(), ClientError> {
+        let ledger = save.replay(&self.config.game, &mut self.simulation)?;
+        let (id, room) = (MatchId(self.config.session.to_le_bytes()), self.config.room.clone());
+        let print = self.simulation.print(ledger.turn)?;
+        let world = self.config.record.then(|| self.simulation.save(ledger.turn)).transpose()?;
+        self.adopt(Header { id, room, settings, ..save.header().clone() }, ledger, print, world.as_deref())?;
+        if let Some(replica) = &mut self.replica {
+            save.open_entries()
+                .into_iter()
+                .for_each(|entry| replica.log.append(entry).expect("the save holds this stream"));
         }
+        Ok(())
     }
 
     /// The simulation, for reading. Changing its world would desync this client.
@@ -179,210 +161,264 @@ impl<S: Simulation> Client<S> {
         self.seat
     }
 
-    /// What the match started from, once it has.
+    /// What the match started from, once the client has a world.
     pub fn header(&self) -> Option<&Header> {
-        self.play.as_ref().map(|play| &play.header)
+        self.replica.as_ref().map(|replica| &replica.header)
     }
 
-    /// The last turn that was played, once the match has started.
+    /// Turn, seats, host, pause and speed as of the entries that were played, once the client has a world.
+    pub fn ledger(&self) -> Option<&Ledger> {
+        self.replica.as_ref().map(|replica| &replica.played)
+    }
+
+    /// The last turn that was played, once the client has a world.
     pub fn turn(&self) -> Option<u64> {
-        self.play.as_ref().map(|play| play.ledger.turn)
+        self.ledger().map(|ledger| ledger.turn)
+    }
+
+    /// How many turns are known to be sealed, and not yet played.
+    pub fn behind(&self) -> u64 {
+        self.replica.as_ref().map_or(0, |replica| replica.log.head().turn.max(self.newest) - replica.played.turn)
     }
 
     /// The last turn on which the room is known to agree.
     pub fn agreed(&self) -> Option<u64> {
-        self.play.as_ref()?.agreed
+        self.agreed
     }
 
-    /// Gives an encoded command, and returns its sequence number. It runs when it comes back in a sealed turn.
+    /// The input delay in turns, as it is now.
+    pub fn input_delay(&self) -> u16 {
+        self.replica.as_ref().map_or(0, |replica| self.outgoing.delay(self.config.input_delay, replica.log.head()))
+    }
+
+    /// Whether [`Event::Left`] or an error has come, or is the next to.
+    pub fn has_ended(&self) -> bool {
+        self.link == Link::Ended
+    }
+
+    /// Gives an encoded command, and returns its sequence number. It runs when it comes back in the stream, exactly
+    /// once, even if the connection is lost meanwhile.
     pub fn send(&mut self, command: Vec<u8>) -> Result<u64, SendError> {
-        let play =
-            self.play.as_mut().filter(|play| !play.halted && self.ending.is_none()).ok_or(SendError::NotPlaying)?;
-        if command.len() > MAX_COMMAND_BYTES {
-            return Err(SendError::TooLarge(command.len()));
+        match self.seat {
+            _ if !self.started || self.halted || self.leaving || self.has_ended() => Err(SendError::NotPlaying),
+            None => Err(SendError::Observer),
+            Some(_) => self.outgoing.give(command),
         }
-        if play.pending + weight(&command) > MAX_PENDING_BYTES {
-            return Err(SendError::Backlog);
+    }
+
+    /// Asks something of the room. If it is not allowed, an [`Event::Notice`] says why.
+    pub fn control(&mut self, control: Control) -> Result<(), SendError> {
+        if control == Control::Begin {
+            self.move_at = None;
         }
-        (play.pending, play.sequence) = (play.pending + weight(&command), play.sequence + 1);
-        play.unsent.push_back((play.sequence, command));
-        Ok(play.sequence)
+        // A lobby that is joined again should find this client as it was.
+        match &control {
+            Control::Ready(ready) => self.config.wish.unready = !ready,
+            Control::Choose(options) => self.config.wish.options.clone_from(options),
+            _ => {}
+        }
+        self.tell(&Up::Control(control))
+    }
+
+    /// Sends chat or an opaque message to these seats, or else to everybody. It is not part of the stream.
+    pub fn say(&mut self, to: Option<Vec<Seat>>, talk: Talk) -> Result<(), SendError> {
+        if talk.len() > MAX_TEXT_BYTES {
+            return Err(SendError::TooLong(talk.len()));
+        }
+        self.tell(&Up::Say(to, talk))
+    }
+
+    /// A save of the match as this client has it, at any time once it has a world. Any relay can resume from it.
+    pub fn save(&mut self) -> Result<Vec<u8>, Fault> {
+        self.replica.as_ref().ok_or(Fault::NotStarted)?.save(&mut self.simulation)
+    }
+
+    /// The bytes of its own match file since the last call, with its own prints. See [`ClientConfig::record`].
+    pub fn take_recorded(&mut self) -> Vec<u8> {
+        // Until the welcome, a save's world may yet give way to that of a match that another client opened.
+        if self.started { std::mem::take(&mut self.recorded) } else { Vec::new() }
     }
 
     /// Gives up the seat. [`Event::Left`] follows once the room has judged the last prints.
     pub fn leave(&mut self) {
-        self.ending.get_or_insert(Ending::Wanted);
+        self.leaving = true;
     }
 
-    /// A message arrived. It is played by [`poll_event`](Self::poll_event).
-    pub fn handle_message(&mut self, now: Duration, bytes: &[u8]) -> Result<(), ClientError> {
-        self.heard = now;
-        match wire::decode(bytes).map_err(|error| ClientError::Protocol(error.to_string()))? {
-            Some(Down::Timing { since, lateness }) => {
-                if let Some(Play { clock: Some(clock), upto, .. }) = &mut self.play {
-                    clock.correct(since, lateness, self.config.input_delay, *upto);
-                }
-            }
-            Some(message) => {
-                let size = bytes.len() + size_of::<Down>();
-                self.inbox_bytes += size;
-                self.inbox.push_back((message, size, now));
-            }
-            None => {}
+    /// A lane's websocket has opened.
+    pub fn handle_open(&mut self, now: Duration, lane: Lane) {
+        if lane == Lane::Bulk {
+            return self.bulk_opened();
         }
-        if self.inbox_bytes > MAX_INBOX_BYTES { Err(ClientError::Behind) } else { Ok(()) }
+        if self.link == Link::Dialling {
+            (self.link, self.heard, self.reached) = (Link::Joining, now, true);
+            let ClientConfig { name, game, token, session, mut wish, assets, .. } = self.config.clone();
+            wish.seat = self.seat.or(wish.seat);
+            let (origin, claimed, position) =
+                (self.origin.clone(), self.claimed, self.replica.as_ref().map(Replica::position));
+            let join =
+                Join { name, game, token, session, wish, origin, claimed, position, has_assets: !assets.is_empty() };
+            [hello(), Up::Join(Box::new(join))].iter().for_each(|message| self.transmit(Lane::Turns, message));
+        }
     }
 
-    /// The next event. It plays at most one turn, so the caller sees the world after each.
+    /// A message arrived on a lane.
+    pub fn handle_message(&mut self, now: Duration, lane: Lane, bytes: &[u8]) {
+        if !self.is_connected() {
+            return;
+        }
+        let handled = match (wire::decode(bytes), lane) {
+            (Err(error), _) => Err(ClientError::Protocol(error.to_string())),
+            (Ok(None), _) => Ok(()),
+            (Ok(Some(message)), Lane::Bulk) => self.bulk_message(now, message),
+            (Ok(Some(message)), Lane::Turns) => {
+                self.heard = now;
+                self.receive(now, message)
+            }
+        };
+        handled.unwrap_or_else(|error| self.fail(error));
+    }
+
+    /// A lane's websocket closed, or did not open, for this reason.
+    pub fn handle_close(&mut self, now: Duration, lane: Lane, why: &str) {
+        match lane {
+            Lane::Turns => self.lose(now, why.into()),
+            Lane::Bulk => self.bulk_closed(now, why),
+        }
+    }
+
+    /// The next event. It plays at most one entry, so the caller sees the world after each.
+    /// Hand in all messages that have come before this call, or a long step would look like the relay's silence.
     pub fn poll_event(&mut self, now: Duration) -> Result<Option<Event>, ClientError> {
-        while self.events.is_empty()
-            && let Some((message, size, arrived)) = self.inbox.pop_front()
-        {
-            self.inbox_bytes -= size;
-            self.dispatch(arrived, message)?;
-            // Time spent on a step is not the relay's silence.
-            self.heard = now;
+        if self.events.is_empty() && !self.has_ended() {
+            self.work(now).unwrap_or_else(|error| self.fail(error));
         }
-        if self.events.is_empty() && now.saturating_sub(self.heard) >= SILENCE && !self.has_left() {
-            return Err(ClientError::Silent);
+        match (self.events.pop_front(), &self.failure) {
+            (None, Some(error)) => Err(error.clone()),
+            (event, _) => Ok(event),
         }
-        Ok(self.events.pop_front())
     }
 
-    /// The next message to send.
-    pub fn poll_transmit(&mut self, now: Duration) -> Option<Vec<u8>> {
-        let message = self.outbox.pop_front().or_else(|| self.packet(now).map(Up::Packet)).or_else(|| {
-            self.ending.take_if(|ending| *ending == Ending::Wanted)?;
-            self.ending = Some(Ending::Asked);
-            Some(Up::Leave)
-        });
-        message.map(|message| message.to_bytes())
+    /// The next thing to do on the network.
+    pub fn poll_transmit(&mut self, now: Duration) -> Option<Transmit> {
+        if self.outbox.is_empty() {
+            match self.link {
+                Link::Resting(until) if now >= until && !self.leaving => {
+                    (self.link, self.heard) = (Link::Dialling, now);
+                    self.outbox.push_back(Transmit::Connect(Lane::Turns, self.dial.relay().into()));
+                }
+                Link::Joining | Link::Playing => self.speak(now),
+                _ => {}
+            }
+        }
+        self.outbox.pop_front()
     }
 
-    /// When to poll again even if no message has come.
+    /// When to poll again even if nothing has happened.
     pub fn poll_timeout(&self) -> Duration {
-        let play = self.play.as_ref().filter(|play| !play.halted && self.ending.is_none());
-        let next = play.filter(|play| self.config.last_turn.is_none_or(|last| play.upto < last)).and_then(|play| {
-            Some(play.clock.as_ref()?.time((play.upto + 1).saturating_sub(self.config.input_delay.into())))
-        });
-        next.unwrap_or(Duration::MAX).min(self.heard + SILENCE)
+        let silence = match self.link {
+            Link::Ended => return Duration::MAX,
+            Link::Resting(until) => return until,
+            _ => self.transfer.as_ref().map_or(self.heard, |transfer| transfer.heard.min(self.heard)) + self.timeout,
+        };
+        let sending = self.link == Link::Playing && !self.halted && self.seat.is_some();
+        let packet =
+            self.outgoing.deadline(self.input_delay(), self.config.last_turn.unwrap_or(u64::MAX)).filter(|_| sending);
+        packet.into_iter().chain(self.move_at).fold(silence, Duration::min)
     }
 
-    /// Whether [`Event::Left`] has come.
-    pub fn has_left(&self) -> bool {
-        self.ending == Some(Ending::Done)
-    }
-
-    fn packet(&mut self, now: Duration) -> Option<Packet> {
-        let play =
-            self.play.as_mut().filter(|play| !play.halted && matches!(self.ending, None | Some(Ending::Wanted)))?;
-        let delay = u64::from(self.config.input_delay);
-        let upto = play.clock.as_ref().map_or(play.ledger.turn + delay.max(1), |clock| clock.turn(now) + delay);
-        let advance =
-            upto.min(self.config.last_turn.unwrap_or(u64::MAX)).saturating_sub(play.upto).min(u32::MAX.into());
-        // With a clock, prints wait for the next packet that is due anyway.
-        let finishing = self.config.last_turn.is_some_and(|last| play.upto >= last) || self.ending.is_some();
-        let urgent = play.clock.is_none() || finishing || play.prints.len() >= MAX_PRINTS_PER_PACKET;
-        if advance == 0 && (play.prints.is_empty() || !urgent) {
-            return None;
+    fn work(&mut self, now: Duration) -> Result<(), ClientError> {
+        let silent = |heard: Duration| now >= heard + self.timeout;
+        if !matches!(self.link, Link::Resting(_)) && silent(self.heard) {
+            self.lose(now, format!("it was silent for {:?}", self.timeout));
+        } else if self.transfer.as_ref().is_some_and(|transfer| silent(transfer.heard)) {
+            self.bulk_closed(now, "it was silent");
+        } else if self.move_at.take_if(|at| now >= *at).is_some() && self.dial.next_relay() {
+            self.lose(now, "too few seats came to this relay".into());
         }
-        play.upto += advance;
-        let (mut commands, mut budget) = (Vec::new(), if advance > 0 { MAX_SEAT_BYTES_PER_TURN } else { 0 });
-        while let Some(command) = play.unsent.pop_front_if(|(_, command)| weight(command) <= budget) {
-            budget -= weight(&command.1);
-            commands.push(command);
+        self.load_if_fetched()?;
+        self.supply_next(now)?;
+        if self.events.is_empty() {
+            self.play_next()?;
         }
-        let prints = play.prints.drain(..play.prints.len().min(MAX_PRINTS_PER_PACKET)).collect();
-        Some(Packet { advance: advance as u32, commands, prints })
-    }
-
-    fn dispatch(&mut self, arrived: Duration, message: Down) -> Result<(), ClientError> {
-        let broken = |problem: &str| Err(ClientError::Protocol(problem.into()));
-        match (message, &mut self.play) {
-            (Down::Hello { protocol, .. }, None) if (PROTOCOL.0..=PROTOCOL.1).contains(&protocol) => {}
-            (Down::Denied(reason), _) => return Err(ClientError::Denied(reason)),
-            (Down::Ping, _) => self.outbox.push_back(Up::Pong),
-            (Down::Lobby { seat, names }, None) => {
-                self.seat = Some(seat);
-                self.events.push_back(Event::Lobby(names));
-            }
-            (Down::Start(_) | Down::Entry { .. }, _) if self.ending.is_some() => {}
-            (Down::Start(header), None) => self.start(*header)?,
-            (Down::Entry { entry, check, unproven }, Some(play)) => {
-                play.ledger.append(&entry).map_err(|error| ClientError::Protocol(error.to_string()))?;
-                if check != wire::check(play.ledger.chain) {
-                    return broken("the chain of entries does not match");
-                }
-                play.agreed = unproven.and_then(|turns| play.ledger.turn.checked_sub(turns.into()));
-                self.play_entry(arrived, entry)?;
-            }
-            (Down::Desync(desync), play) => {
-                play.iter_mut().for_each(|play| play.halted = true);
-                self.events.push_back(Event::Desync(desync));
-            }
-            (Down::Farewell(agreed), play) if self.ending.is_some() => {
-                play.iter_mut().for_each(|play| play.agreed = agreed);
-                self.ending = Some(Ending::Done);
-                self.events.push_back(Event::Left);
-            }
-            _ => return broken("a message came out of order"),
+        if self.leaving && matches!(self.link, Link::Resting(_) | Link::Dialling) {
+            self.finish();
         }
         Ok(())
     }
 
-    fn start(&mut self, header: Header) -> Result<(), ClientError> {
-        header.check().map_err(ClientError::Protocol)?;
-        if header.game != self.config.game || self.seat.is_none_or(|seat| seat.index() >= header.setup.seats.len()) {
-            return Err(ClientError::Protocol("the match that started is not the one that was joined".into()));
+    /// Queues the next message that is made on demand.
+    fn speak(&mut self, now: Duration) {
+        if let Some(replica) = self.replica.as_ref().filter(|_| self.link == Link::Playing && !self.halted) {
+            let (delay, played, settings) = (self.input_delay(), replica.played.turn, &replica.header.settings);
+            let prompt = settings.turn_based || replica.log.head().is_paused();
+            // Neither an observer nor a turn-based room has turns to promise, and one who leaves promises no more.
+            let promises = self.seat.is_some() && !settings.turn_based && !self.leaving;
+            let last_turn = if promises { self.config.last_turn.unwrap_or(u64::MAX) } else { 0 };
+            let more = self.owes_more && !replica.has_unplayed();
+            if let Some(packet) = self.outgoing.packet(now, played + u64::from(delay.max(1)), delay, last_turn, prompt)
+            {
+                return self.transmit(Lane::Turns, &Up::Packet(packet));
+            } else if more {
+                self.owes_more = false;
+                return self.transmit(Lane::Turns, &Up::More);
+            }
         }
-        let ledger = Ledger::new(&header);
-        self.simulation.start(&header.setup)?;
-        self.outbox.push_back(Up::Ready(self.simulation.print(ledger.turn)?));
-        if self.config.last_turn.is_some_and(|last| ledger.turn >= last) {
-            self.leave();
+        if self.leaving {
+            self.transmit(Lane::Turns, &Up::Leave);
+            self.link = Link::Leaving;
+            self.wanted.clear();
+            self.end_transfer();
+        } else if let Some(piece) = self.next_piece() {
+            self.transmit(Lane::Bulk, &piece);
         }
-        let (upto, prints, unsent) = (ledger.turn, VecDeque::new(), VecDeque::new());
-        self.play = Some(Play {
-            header,
-            ledger,
-            agreed: None,
-            halted: false,
-            clock: None,
-            upto,
-            prints,
-            unsent,
-            pending: 0,
-            sequence: 0,
-        });
-        self.events.push_back(Event::Started);
-        Ok(())
     }
 
-    fn play_entry(&mut self, arrived: Duration, entry: Entry) -> Result<(), ClientError> {
-        let Some(play) = &mut self.play else { return Ok(()) };
-        let own = |command: &Command| Some(command.seat) == self.seat;
-        let sealed: usize = entry.commands().iter().filter(|command| own(command)).map(|own| weight(&own.bytes)).sum();
-        play.pending = play.pending.saturating_sub(sealed);
-        let stepped = entry.play(&mut self.simulation, |command, refusal| {
-            self.events.extend(own(command).then_some(Event::Refused { sequence: command.sequence, refusal }));
-        })?;
-        match (entry, stepped) {
-            (Entry::Turn(commands), Some(stepped)) => {
-                let (turn, settings) = (play.ledger.turn, &play.header.settings);
-                let compared = turn.is_multiple_of(settings.print_every.into());
-                let print = compared.then(|| self.simulation.print(turn)).transpose()?;
-                play.prints.extend(print);
-                if settings.patience != Patience::Unlimited {
-                    play.clock.get_or_insert_with(|| Clock::new(arrived, turn, settings.period()));
+    fn is_connected(&self) -> bool {
+        matches!(self.link, Link::Joining | Link::Playing | Link::Leaving)
+    }
+
+    fn tell(&mut self, message: &Up) -> Result<(), SendError> {
+        matches!(self.link, Link::Joining | Link::Playing)
+            .then(|| self.transmit(Lane::Turns, message))
+            .ok_or(SendError::NotConnected)
+    }
+
+    fn transmit(&mut self, lane: Lane, message: &Up) {
+        self.outbox.push_back(Transmit::Send(lane, message.to_bytes()));
+    }
+
+    /// The link is gone: the client tries again, unless it was leaving anyway or has tried enough.
+    fn lose(&mut self, now: Duration, why: String) {
+        let relay = self.dial.relay().to_owned();
+        match self.link {
+            Link::Resting(_) | Link::Ended => {}
+            Link::Leaving => self.finish(),
+            _ if !self.reached => self.fail(ClientError::Unreachable(relay, why)),
+            link => match self.dial.failed(now, self.config.reconnect_for) {
+                None => self.fail(ClientError::Lost(relay, why)),
+                Some(until) => {
+                    self.disconnect(Link::Resting(until));
+                    self.interrupted = true;
+                    self.events.extend((link != Link::Dialling).then_some(Event::Reconnecting(why)));
                 }
-                self.events.push_back(Event::Turn { stepped, print, commands });
-                if self.config.last_turn.is_some_and(|last| turn >= last) {
-                    self.leave();
-                }
-            }
-            (Entry::Seat(change), _) => self.events.push_back(Event::Seat(change)),
-            (Entry::Turn(_), None) => {}
+            },
         }
-        Ok(())
+    }
+
+    fn disconnect(&mut self, link: Link) {
+        (self.link, self.move_at, self.owes_more) = (link, None, false);
+        self.wanted.clear();
+        self.outbox = [Transmit::Close(Lane::Turns)].into();
+        self.end_transfer();
+    }
+
+    fn finish(&mut self) {
+        self.disconnect(Link::Ended);
+        self.events.push_back(Event::Left);
+    }
+
+    fn fail(&mut self, error: ClientError) {
+        self.disconnect(Link::Ended);
+        self.failure = Some(error);
     }
 }

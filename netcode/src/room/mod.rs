@@ -1,162 +1,170 @@
 //! The relay's side of one match.
 
+mod chronicle;
 mod jury;
+mod links;
 mod lobby;
 mod play;
+mod recovery;
+mod secrets;
+mod transfer;
 
-use std::{
-    collections::{BTreeMap, VecDeque},
-    time::Duration,
-};
+use std::{collections::BTreeSet, time::Duration};
 
 use bytes::Bytes;
-use phalanx_core::{Portable, Seat};
+use phalanx_core::{Print, Seat};
 
-use self::{lobby::Lobby, play::Play};
+pub use self::chronicle::Stored;
+use self::{
+    chronicle::Chronicle,
+    links::{Cause, Links, Member, Peer, Role},
+    lobby::Lobby,
+    play::Play,
+    recovery::Recovery,
+    transfer::{Flow, Transfer},
+};
 use crate::{
-    Desync, GameId, Header, MatchId,
-    limits::{HEARTBEAT, SILENCE},
-    wire::{self, Down, PROTOCOL, Up},
+    Desync, Digest, GameId, Header, MatchId, Settings, Token,
+    bulk::Packed,
+    limits::*,
+    stream::check_values,
+    wire::{self, Cargo, Control, Down, Join, Origin, PROTOCOL, Said, Talk, Up, Want},
 };
 
-/// One connection to a room. The caller picks the numbers, and never uses one twice.
+/// One connection to a room. The caller numbers them in the order in which they open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Link(pub u64);
 
 /// What a room needs done, in this order. So an entry is in the journal before any client has it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
-    /// The match begins: create its journal.
+    /// Look for this room's stored match, the one with this id or else the newest, and call [`Room::handle_recall`].
+    Recall(Option<MatchId>),
+    /// A match begins on this relay: create its journal.
     Begin(Box<Header>),
+    /// A stored match goes on: cut its journal to this many bytes, and append to it from now on.
+    Resume(MatchId, u64),
     /// Append these bytes to the journal.
     Journal(Vec<u8>),
+    /// Keep these bytes beside a match's journal, in place of any before, where nobody else can read them.
+    Secrets(MatchId, Vec<u8>),
+    /// Call [`Room::handle_missing`] unless the relay can serve the module or pack with this digest.
+    Check(Digest),
+    /// Keep this module or pack, and serve it by its digest.
+    Keep(Digest, Vec<u8>),
     /// Send a message.
     Send(Link, Bytes),
-    /// Close a link once what was sent has gone out. The reason is for the log; none if the client left in peace.
+    /// Close a link once what was sent has gone out. The reason is for the log; none if it ended in peace.
     Close(Link, Option<String>),
     /// Prints differ, and the match has stopped.
     Desync(Desync),
 }
 
-/// What a list of rooms shows.
+/// What a list of rooms shows, and what a browser needs in order to fetch the game.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RoomInfo {
-    /// The game that is played.
+    /// The game that is played, with its packs.
     pub game: GameId,
-    /// The seats that clients hold.
+    /// The seats that clients are in.
     pub taken: u16,
     /// All seats.
     pub seats: u16,
     /// Whether the match has begun.
     pub started: bool,
+    /// Whether the room has a password.
+    pub locked: bool,
 }
 
 /// A room: it seats clients, seals their commands into turns, and compares their prints. It needs no game code.
 pub struct Room {
     name: String,
+    /// The id of the next match or epoch that begins here.
     id: MatchId,
     phase: Phase,
     links: Links,
+    /// The game's assets that the relay lacks; none until they have been checked.
+    missing: Option<BTreeSet<Digest>>,
+    next_heartbeat: Duration,
+    now: Duration,
 }
 
 enum Phase {
     Empty,
+    /// The relay is looking for a stored match.
+    Recalling,
     Lobby(Box<Lobby>),
+    Recovery(Box<Recovery>),
     Play(Box<Play>),
 }
 
-/// The open links, and what is to be done on them.
-#[derive(Default)]
-struct Links {
-    peers: BTreeMap<Link, Peer>,
-    actions: VecDeque<Action>,
-    next_heartbeat: Duration,
-}
-
-struct Peer {
-    greeted: bool,
-    seat: Option<Seat>,
-    heard: Duration,
-    /// Whether it was sent anything since the last heartbeat.
-    served: bool,
-}
-
-impl Links {
-    fn send(&mut self, link: Link, message: &Down) {
-        self.broadcast([link], message);
-    }
-
-    fn broadcast(&mut self, links: impl IntoIterator<Item = Link>, message: &Down) {
-        let bytes = Bytes::from(message.to_bytes());
-        for link in links {
-            if let Some(peer) = self.peers.get_mut(&link) {
-                peer.served = true;
-                self.actions.push_back(Action::Send(link, bytes.clone()));
-            }
-        }
-    }
-
-    fn close(&mut self, link: Link, reason: Option<String>) {
-        if let Some(reason) = &reason {
-            self.send(link, &Down::Denied(reason.clone()));
-        }
-        if self.peers.remove(&link).is_some() {
-            self.actions.push_back(Action::Close(link, reason));
-        }
-    }
-}
-
 impl Room {
-    /// A room that its first client will set up. `id` should be random.
+    /// A room that its first client will set up or resume. `id` must be random.
     pub fn new(name: String, id: MatchId) -> Self {
-        Self { name, id, phase: Phase::Empty, links: Links::default() }
+        let (links, zero) = (Links::default(), Duration::ZERO);
+        Self { name, id, phase: Phase::Empty, links, missing: None, next_heartbeat: zero, now: zero }
     }
 
     /// A client connected.
     pub fn handle_open(&mut self, now: Duration, link: Link) {
-        if self.links.peers.is_empty() {
-            self.links.next_heartbeat = now + HEARTBEAT;
-        }
-        self.links.peers.insert(link, Peer { greeted: false, seat: None, heard: now, served: false });
+        self.links.peers.insert(link, Peer { role: Role::Silent, heard: now });
+        self.advance(now);
     }
 
     /// A message arrived. One that breaks the protocol closes its own link, and no other.
     pub fn handle_message(&mut self, now: Duration, link: Link, bytes: &[u8]) {
         let Some(peer) = self.links.peers.get_mut(&link) else { return };
-        peer.heard = now;
+        (peer.heard, self.now) = (now, now);
         let handled = match wire::decode(bytes) {
-            Ok(Some(message)) => self.dispatch(now, link, message),
+            Ok(Some(message)) => self.dispatch(link, message),
             Ok(None) => Ok(()),
             Err(error) => Err(format!("a message is malformed: {error}")),
         };
-        if let Err(reason) = handled {
-            self.remove(link, Some(reason));
-        }
+        handled.unwrap_or_else(|reason| self.remove(link, Cause::Denied(reason)));
         self.advance(now);
     }
 
     /// A link closed.
     pub fn handle_close(&mut self, now: Duration, link: Link) {
-        self.remove(link, None);
+        self.now = now;
+        self.remove(link, Cause::Lost);
         self.advance(now);
+    }
+
+    /// The answer to [`Action::Recall`].
+    pub fn handle_recall(&mut self, now: Duration, stored: Option<Stored>) {
+        self.now = now;
+        // Reading a long journal is not the clients' silence.
+        self.links.peers.values_mut().for_each(|peer| peer.heard = now);
+        if matches!(self.phase, Phase::Recalling) {
+            self.phase = Phase::Empty;
+            self.open(stored);
+        }
+        self.advance(now);
+    }
+
+    /// The answer to [`Action::Check`] if the relay lacks that asset. The room then asks a client for it.
+    pub fn handle_missing(&mut self, digest: Digest) {
+        self.missing.get_or_insert_default().insert(digest);
+        self.ask_for_assets();
     }
 
     /// The time from [`poll_timeout`](Self::poll_timeout) has come.
     pub fn handle_timeout(&mut self, now: Duration) {
-        if now >= self.links.next_heartbeat {
-            self.heartbeat(now);
+        self.now = now;
+        if now >= self.next_heartbeat {
+            self.heartbeat();
         }
         self.advance(now);
     }
 
-    /// Closes every link, telling each client why.
-    pub fn abort(&mut self, reason: &str) {
+    /// Closes every link, telling each client why, and whether to try again. Nothing else that was pending is done.
+    pub fn abort(&mut self, reason: &str, retry: bool) {
         self.links.actions.retain(|action| matches!(action, Action::Close(..)));
-        self.phase = Phase::Empty;
         while let Some((&link, _)) = self.links.peers.first_key_value() {
-            self.links.close(link, Some(reason.into()));
+            self.links.close(link, if retry { Cause::Retry(reason.into()) } else { Cause::Denied(reason.into()) });
         }
+        self.advance(self.now);
     }
 
     /// The next thing to do.
@@ -166,103 +174,368 @@ impl Room {
 
     /// When to call [`handle_timeout`](Self::handle_timeout); never once the room is deserted.
     pub fn poll_timeout(&self) -> Option<Duration> {
-        let turn = if let Phase::Play(play) = &self.phase { play.deadline() } else { None };
-        (!self.is_deserted())
-            .then(|| turn.map_or(self.links.next_heartbeat, |turn| turn.min(self.links.next_heartbeat)))
+        let phase = match &self.phase {
+            Phase::Play(play) => Some(play.deadline()),
+            Phase::Recovery(recovery) => recovery.deadline(self.now),
+            _ => None,
+        };
+        (!self.is_deserted()).then(|| phase.unwrap_or(Duration::MAX).min(self.next_heartbeat))
     }
 
-    /// Whether no link is left. Drop the room then.
+    /// Whether no link is left. The match is then all in its journal, and the room can be dropped.
     pub fn is_deserted(&self) -> bool {
         self.links.peers.is_empty()
     }
 
-    /// What to show of this room, once it has been set up.
+    /// What to show of this room, while it has a lobby or a match.
     pub fn info(&self) -> Option<RoomInfo> {
-        let (header, started) = match &self.phase {
-            Phase::Empty => return None,
-            Phase::Lobby(lobby) => (&lobby.header, false),
-            Phase::Play(play) => (&play.header, true),
-        };
-        let taken = self.links.peers.values().filter(|peer| peer.seat.is_some()).count() as u16;
-        Some(RoomInfo { game: header.game.clone(), taken, seats: header.setup.seats.len() as u16, started })
+        let (header, secrets) = self.header()?;
+        let taken = self.links.members().filter(|(_, member)| member.seat.is_some()).count() as u16;
+        let (seats, started) = (header.setup.seats.len() as u16, !matches!(self.phase, Phase::Lobby(_)));
+        Some(RoomInfo { game: header.game.clone(), taken, seats, started, locked: secrets.is_locked() })
     }
 
-    fn dispatch(&mut self, now: Duration, link: Link, message: Up) -> Result<(), String> {
+    fn header(&self) -> Option<(&Header, &secrets::Secrets)> {
+        let chronicle = match &self.phase {
+            Phase::Empty | Phase::Recalling => return None,
+            Phase::Lobby(lobby) => return Some((&lobby.header, &lobby.secrets)),
+            Phase::Recovery(recovery) => recovery.chronicle.as_ref()?,
+            Phase::Play(play) => &play.chronicle,
+        };
+        Some((&chronicle.header, &chronicle.secrets))
+    }
+
+    fn timeout(&self) -> Duration {
+        self.header().map_or_else(|| Settings::default().timeout(), |(header, _)| header.settings.timeout())
+    }
+
+    fn dispatch(&mut self, link: Link, message: Up) -> Result<(), String> {
         let Some(peer) = self.links.peers.get_mut(&link) else { return Ok(()) };
-        match (message, peer.greeted, peer.seat, &mut self.phase) {
-            (Up::Hello { protocol: (oldest, newest), .. }, false, ..) => {
-                let protocol = newest.min(PROTOCOL.1);
-                if protocol < oldest.max(PROTOCOL.0) {
-                    let (from, to) = PROTOCOL;
+        let replies = match (message, &mut peer.role) {
+            (Up::Hello { protocol: (oldest, newest), .. }, Role::Silent) => {
+                let ((from, to), protocol) = (PROTOCOL, newest.min(PROTOCOL.1));
+                if protocol < oldest.max(from) {
                     return Err(format!(
                         "the client speaks protocol {oldest} to {newest}, and the relay {from} to {to}"
                     ));
                 }
-                peer.greeted = true;
-                self.links.send(link, &Down::Hello { protocol, capabilities: 0 });
+                peer.role = Role::Greeted;
+                vec![Down::Hello { protocol, capabilities: 0 }]
             }
-            (Up::Join(join), true, None, _) => self.join(link, &join)?,
-            (Up::Pong, true, ..) => {}
-            (Up::Leave, _, Some(_), Phase::Lobby(_)) => {
-                self.links.send(link, &Down::Farewell(None));
-                self.remove(link, None);
+            (Up::Join(join), Role::Greeted) => {
+                check_join(&join)?;
+                peer.role = Role::Member(Box::new(Member::new(*join)));
+                return self.join(link);
             }
-            (Up::Leave, _, Some(seat), Phase::Play(play)) => play.leave(now, seat, &mut self.links),
-            (Up::Ready(print), _, Some(seat), Phase::Play(play)) => play.ready(seat, print, &mut self.links)?,
-            (Up::Packet(packet), _, Some(seat), Phase::Play(play)) => {
-                play.packet(now, seat, packet, &mut self.links)?
+            (Up::Fetch(token), Role::Greeted) => return self.attach(link, token, None),
+            (Up::Supply(token, cargo, len), Role::Greeted) => return self.attach(link, token, Some((cargo, len))),
+            (Up::Credit(credit), Role::Bulk(transfer)) => transfer.flow.grant(credit)?,
+            (Up::Piece(piece), Role::Bulk(transfer)) => transfer.flow.receive(piece)?,
+            (message, Role::Member(_)) => return self.member_message(link, message),
+            _ => return Err("a message came out of order".into()),
+        };
+        replies.iter().for_each(|reply| self.links.send(link, reply));
+        self.deliver_if_whole(link);
+        Ok(())
+    }
+
+    fn member_message(&mut self, link: Link, message: Up) -> Result<(), String> {
+        let (now, links) = (self.now, &mut self.links);
+        let Some(member) = links.member_mut(link) else { return Ok(()) };
+        let seat = member.seat;
+        let refused = match (message, &mut self.phase) {
+            (Up::Pong, _) => {
+                member.pong(now);
+                Ok(())
+            }
+            (
+                Up::Say(..)
+                | Up::Control(
+                    Control::Ready(_)
+                    | Control::Choose(_)
+                    | Control::SetAi(..)
+                    | Control::Pause(_)
+                    | Control::Speed(_)
+                    | Control::Cap(_),
+                ),
+                _,
+            ) if !member.may_talk(now) => Err("that was too much at once; wait a moment".into()),
+            (Up::Say(to, talk), _) => self.say(link, to.as_deref(), talk),
+            (Up::Control(Control::Begin), Phase::Recovery(recovery)) => recovery.confirm(link, links),
+            (Up::Control(control), Phase::Lobby(lobby)) => {
+                seat.ok_or(OBSERVING.into()).and_then(|seat| lobby.control(seat, control, links))
+            }
+            (Up::Control(control), Phase::Play(play)) => {
+                seat.ok_or(OBSERVING.into()).and_then(|seat| play.control(now, seat, control, links))
+            }
+            (Up::Control(_), _) => Err("the match is resuming".into()),
+            (message, Phase::Play(play)) => return play.handle(now, link, message, links),
+            (Up::Leave, _) => {
+                links.send(link, &Down::Farewell(None));
+                self.remove(link, Cause::Done);
+                Ok(())
             }
             _ => return Err("a message came out of order".into()),
-        }
-        Ok(())
-    }
-
-    fn join(&mut self, link: Link, join: &wire::Join) -> Result<(), String> {
-        if matches!(self.phase, Phase::Empty) {
-            self.phase = Phase::Lobby(Box::new(Lobby::new(self.id, &self.name, join)?));
-        }
-        let Phase::Lobby(lobby) = &mut self.phase else {
-            return Err(format!("the match in room {:?} has already started", self.name));
         };
-        let seat = lobby.join(link, join, &mut self.links)?;
-        self.links.peers.entry(link).and_modify(|peer| peer.seat = Some(seat));
-        if let Some((header, links)) = lobby.full() {
-            self.phase = Phase::Play(Box::new(Play::begin(header, links, &mut self.links)));
+        refused.unwrap_or_else(|reason| self.links.send(link, &Down::Notice(reason)));
+        Ok(())
+    }
+
+    fn say(&mut self, link: Link, to: Option<&[Seat]>, talk: Talk) -> Result<(), String> {
+        let sender = self.links.member(link).filter(|member| member.admitted).ok_or("you are not in the room yet")?;
+        if talk.len() > MAX_TEXT_BYTES {
+            return Err(format!("a message has at most {MAX_TEXT_BYTES} bytes"));
+        }
+        let said = Said { seat: sender.seat, name: sender.join.name.clone(), private: to.is_some(), talk };
+        let chosen = to.map(|seats| seats.iter().copied().collect::<BTreeSet<_>>());
+        let hears = |member: &Member| {
+            chosen.as_ref().is_none_or(|chosen| member.seat.is_some_and(|seat| chosen.contains(&seat)))
+        };
+        let audience =
+            self.links.members().filter(|&(other, member)| member.admitted && (other == link || hears(member)));
+        self.links.broadcast(audience.map(|(link, _)| link).collect::<Vec<_>>(), &Down::Said(said));
+        Ok(())
+    }
+
+    fn join(&mut self, link: Link) -> Result<(), String> {
+        self.links.ping(self.now, link);
+        let Some(Member { join, .. }) = self.links.member(link) else { return Ok(()) };
+        match (&self.phase, &join.origin, join.position) {
+            (Phase::Empty, Origin::Save(_), _) => self.open(None),
+            (Phase::Empty, origin, position) => {
+                let former = if let Origin::Lobby(_, former) = origin { *former } else { None };
+                self.phase = Phase::Recalling;
+                self.links.actions.push_back(Action::Recall(position.map(|position| position.id).or(former)));
+            }
+            (Phase::Recalling, ..) => {}
+            // This lobby was made by clients who missed the start of the match that now arrives.
+            (Phase::Lobby(lobby), _, Some(position)) if lobby.former == Some(position.id) => {
+                self.phase = Phase::Recovery(Box::new(Recovery::new(self.now, position.id, None)));
+            }
+            _ => return self.admit(link),
         }
         Ok(())
     }
 
-    fn remove(&mut self, link: Link, reason: Option<String>) {
-        let seat = self.links.peers.get(&link).and_then(|peer| peer.seat);
-        self.links.close(link, reason);
-        match (&mut self.phase, seat) {
-            (Phase::Lobby(lobby), Some(seat)) => lobby.leave(seat, &mut self.links),
-            (Phase::Play(play), Some(seat)) => play.unlink(seat, &mut self.links),
-            _ => {}
+    /// Sets the room up for the first member that can be served, and lets the others in.
+    fn open(&mut self, mut stored: Option<Stored>) {
+        for link in self.links.member_links() {
+            match self.first_phase(link, stored.take()) {
+                Ok(phase) => {
+                    self.phase = phase;
+                    break;
+                }
+                Err(cause) => self.links.close(link, cause),
+            }
         }
-        if matches!(&self.phase, Phase::Lobby(lobby) if lobby.is_empty()) {
-            self.phase = Phase::Empty;
+        self.admit_all();
+    }
+
+    fn first_phase(&mut self, link: Link, stored: Option<Stored>) -> Result<Phase, Cause> {
+        let member = self.links.member(link).ok_or(Cause::Lost)?;
+        let Join { origin, position, wish, claimed, .. } = &member.join;
+        // A new match may take the name of one that everybody gave up. That one stays in the store.
+        let anew = matches!(origin, Origin::Lobby(_, None)) && !wish.observe && wish.seat_password.is_none();
+        let unknown = format!("there is no room {:?}", self.name);
+        let (id, chronicle) = match (stored.filter(|stored| !(anew && stored.is_abandoned(member))), position, origin) {
+            (Some(stored), ..) => {
+                let chronicle = Chronicle::resume(stored, &mut self.links);
+                (chronicle.header.id, Some(chronicle))
+            }
+            (None, Some(position), _) => (position.id, None),
+            (None, None, Origin::Lobby(plan, former)) => {
+                let lobby = Lobby::new(self.id, &self.name, &member.join, (**plan).clone(), *former);
+                return lobby.map(|lobby| Phase::Lobby(Box::new(lobby))).map_err(Cause::Denied);
+            }
+            // It has a seat but no copy of the match, which another client may yet bring here.
+            (None, None, _) if claimed.is_some() => return Err(Cause::Retry(unknown)),
+            (None, None, _) => return Err(Cause::Denied(unknown)),
+        };
+        Ok(Phase::Recovery(Box::new(Recovery::new(self.now, id, chronicle))))
+    }
+
+    fn admit_all(&mut self) {
+        for link in self.links.member_links() {
+            self.admit(link).unwrap_or_else(|reason| self.remove(link, Cause::Denied(reason)));
+        }
+    }
+
+    fn admit(&mut self, link: Link) -> Result<(), String> {
+        let Some(Member { join, .. }) = self.links.member(link) else { return Ok(()) };
+        let id = if let Phase::Recovery(recovery) = &self.phase { Some(recovery.id) } else { None };
+        let id = id.or(self.header().map(|(header, _)| header.id));
+        if join.position.is_some_and(|position| Some(position.id) != id) && !matches!(join.origin, Origin::Save(_)) {
+            return Err(format!("room {:?} has another match now", self.name));
+        }
+        if let Some(difference) = self.header().and_then(|(header, _)| header.game.difference("the room", &join.game)) {
+            let notice = Down::Notice(format!("{:?} could not join: {difference}", join.name));
+            let seated = self.links.members().filter(|(_, member)| member.seat.is_some()).map(|(link, _)| link);
+            self.links.broadcast(seated.collect::<Vec<_>>(), &notice);
+            return Err(difference);
+        }
+        if join.wish.observe
+            && self.links.members().filter(|(_, member)| member.join.wish.observe).count() > MAX_OBSERVERS
+        {
+            return Err(format!("the room has {MAX_OBSERVERS} observers already"));
+        }
+        match &mut self.phase {
+            Phase::Lobby(lobby) => lobby.admit(link, &mut self.links),
+            Phase::Recovery(recovery) => recovery.admit(link, &mut self.links),
+            Phase::Play(play) => play.admit(self.now, link, &mut self.links),
+            Phase::Empty | Phase::Recalling => Ok(()),
+        }
+    }
+
+    /// Makes a link the bulk link of the member with this token, if the room expects what it brings or asks for.
+    fn attach(&mut self, link: Link, token: Token, cargo: Option<(Cargo, u64)>) -> Result<(), String> {
+        let token = token.digest();
+        let flow = |owner: Link| match (cargo, &self.phase) {
+            (None, Phase::Play(play)) => play.snapshot_for(owner).map(|snapshot| Flow::Out(snapshot, 0)),
+            (None, _) => None,
+            (Some((cargo, len)), phase) => {
+                let wanted = match (cargo, phase) {
+                    (Cargo::Asset(digest), _) => len <= MAX_ASSET_BYTES && self.missing.as_ref()?.contains(&digest),
+                    (Cargo::Snapshot(..), Phase::Play(play)) => play.is_asking(owner),
+                    (Cargo::Tail | Cargo::Save, Phase::Recovery(recovery)) => recovery.is_asking(owner),
+                    _ => false,
+                };
+                (wanted && len <= MAX_SNAPSHOT_BYTES).then(|| Flow::In(cargo, Packed::expecting(len)))
+            }
+        };
+        let owners = self.links.members().filter(|(_, member)| member.token == token);
+        let transfer = owners.rev().find_map(|(owner, _)| Some(Transfer { owner, flow: flow(owner)? }));
+        let transfer = transfer.ok_or("the room does not expect this transfer, or it is too large")?;
+        self.links.bulk_of(transfer.owner).into_iter().for_each(|earlier| self.links.close(earlier, Cause::Done));
+        if cargo.is_some() {
+            self.links.send(link, &Down::Credit(CREDIT_PIECES));
+        }
+        self.links.peers.entry(link).and_modify(|peer| peer.role = Role::Bulk(transfer));
+        self.deliver_if_whole(link);
+        Ok(())
+    }
+
+    fn deliver_if_whole(&mut self, link: Link) {
+        let arrived = |peer: &&mut Peer| matches!(&peer.role, Role::Bulk(transfer) if transfer.flow.has_arrived());
+        let role =
+            self.links.peers.get_mut(&link).filter(arrived).map(|peer| std::mem::replace(&mut peer.role, Role::Silent));
+        let Some(Role::Bulk(Transfer { owner, flow: Flow::In(cargo, packed) })) = role else { return };
+        self.links.close(link, Cause::Done);
+        let delivered = match (cargo, &mut self.phase) {
+            (Cargo::Asset(digest), _) => self.keep(digest, &packed),
+            (Cargo::Snapshot(entries, print), Phase::Play(play)) => {
+                play.deliver(owner, entries, print, packed);
+                Ok(())
+            }
+            (Cargo::Tail | Cargo::Save, Phase::Recovery(recovery)) => {
+                let delivered = recovery.deliver(&self.name, owner, cargo, &packed, &mut self.links);
+                delivered.map(|()| self.admit_all())
+            }
+            _ => Ok(()),
+        };
+        delivered.unwrap_or_else(|reason| self.remove(owner, Cause::Denied(reason)));
+    }
+
+    fn keep(&mut self, digest: Digest, packed: &Packed) -> Result<(), String> {
+        let bytes =
+            packed.unpack().filter(|bytes| Digest::of(bytes) == digest).ok_or("an asset does not have its digest")?;
+        self.missing.get_or_insert_default().remove(&digest);
+        self.links.actions.push_back(Action::Keep(digest, bytes));
+        Ok(())
+    }
+
+    fn ask_for_assets(&mut self) {
+        let supplier = self.links.members().find(|(_, member)| member.admitted && member.join.has_assets);
+        if let Some(link) = supplier.map(|(link, _)| link).filter(|&link| self.links.bulk_of(link).is_none()) {
+            self.missing.iter().flatten().for_each(|&digest| self.links.send(link, &Down::Wanted(Want::Asset(digest))));
+        }
+    }
+
+    fn remove(&mut self, link: Link, cause: Cause) {
+        let returning = matches!(cause, Cause::Lost | Cause::Retry(_));
+        self.links.close(link, cause);
+        match &mut self.phase {
+            Phase::Lobby(lobby) => lobby.remove(link, &mut self.links),
+            Phase::Play(play) => play.unlink(self.now, link, returning, &mut self.links),
+            _ => {}
         }
     }
 
     fn advance(&mut self, now: Duration) {
+        self.now = now;
+        let timeout = self.timeout();
+        self.next_heartbeat = self.next_heartbeat.min(now + timeout / HEARTBEATS_PER_TIMEOUT);
+        if let Some((header, _)) = self.header().filter(|_| self.missing.is_none()) {
+            let checks: Vec<_> = header.game.assets().map(Action::Check).collect();
+            self.links.actions.extend(checks);
+            self.missing = Some(BTreeSet::new());
+        }
+        self.phase = match std::mem::replace(&mut self.phase, Phase::Empty) {
+            Phase::Lobby(lobby) => match lobby.start(&self.links) {
+                Some(header) => {
+                    let chronicle = Chronicle::begin(header, lobby.secrets, &mut self.links);
+                    Phase::Play(Box::new(Play::begin(now, chronicle, &mut self.links)))
+                }
+                None => Phase::Lobby(lobby),
+            },
+            Phase::Recovery(mut recovery) => {
+                match recovery.advance(now, timeout, &mut self.links).then(|| recovery.chronicle.take()) {
+                    Some(Some(chronicle)) => {
+                        self.phase = Phase::Play(Box::new(Play::resume(
+                            now,
+                            chronicle,
+                            self.id,
+                            recovery.from_save,
+                            &mut self.links,
+                        )));
+                        self.admit_all();
+                        return self.advance(now);
+                    }
+                    _ => Phase::Recovery(recovery),
+                }
+            }
+            phase => phase,
+        };
         if let Phase::Play(play) = &mut self.phase {
             play.advance(now, &mut self.links);
         }
+        if !matches!(self.phase, Phase::Empty | Phase::Recalling) && self.links.members().next().is_none() {
+            // Whoever comes next finds the match in its journal, and begins another epoch or match.
+            (self.phase, self.missing) = (Phase::Empty, None);
+            self.id = MatchId(Print::of(&self.id.0).0.to_le_bytes());
+        }
     }
 
-    fn heartbeat(&mut self, now: Duration) {
-        let (mut dead, mut quiet) = (Vec::new(), Vec::new());
-        for (&link, peer) in &mut self.links.peers {
-            let silence = now.saturating_sub(peer.heard);
-            if silence >= SILENCE {
-                dead.push(link);
-            } else if !std::mem::take(&mut peer.served) || silence >= HEARTBEAT {
-                quiet.push(link);
-            }
+    fn heartbeat(&mut self) {
+        let (now, timeout) = (self.now, self.timeout());
+        let silent = self.links.peers.iter().filter(|(_, peer)| now.saturating_sub(peer.heard) >= timeout);
+        for link in silent.map(|(&link, _)| link).collect::<Vec<_>>() {
+            self.remove(link, Cause::Retry(format!("the client was silent for {timeout:?}")));
         }
-        dead.into_iter().for_each(|link| self.remove(link, Some(format!("the client was silent for {SILENCE:?}"))));
-        self.links.broadcast(quiet, &Down::Ping);
-        self.links.next_heartbeat = now + HEARTBEAT;
+        self.links.member_links().into_iter().for_each(|link| self.links.ping(now, link));
+        self.ask_for_assets();
+        self.next_heartbeat = now + timeout / HEARTBEATS_PER_TIMEOUT;
     }
+}
+
+const OBSERVING: &str = "an observer cannot do that";
+
+impl Talk {
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Chat(text) => text.len(),
+            Self::Opaque(bytes) => bytes.len(),
+        }
+    }
+}
+
+fn check_join(join: &Join) -> Result<(), String> {
+    check_name("a player's name", &join.name)?;
+    if [&join.wish.password, &join.wish.seat_password]
+        .into_iter()
+        .flatten()
+        .any(|password| password.len() > MAX_TEXT_BYTES)
+    {
+        return Err(format!("a password has at most {MAX_TEXT_BYTES} bytes"));
+    }
+    check_values(join.wish.options.keys()).and_then(|()| join.game.check())
 }

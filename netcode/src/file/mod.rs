@@ -2,13 +2,13 @@
 //!
 //! A file is only ever appended to. Cut anywhere, it yields every whole record before the cut.
 
+mod ending;
+
 use phalanx_core::{Portable, Print};
 use twox_hash::XxHash3_64;
 
-use crate::{
-    Desync, Entry, Header, Ledger,
-    limits::{MAX_COMPRESSION_RATIO, MAX_RECORD_BYTES},
-};
+pub use self::ending::{Ending, ReplayError};
+use crate::{Desync, Entry, Header, Ledger, bulk::Packed, limits::MAX_RECORD_BYTES};
 
 const MAGIC: &[u8; 8] = b"PHXMATCH";
 const VERSION: u32 = 1;
@@ -20,6 +20,8 @@ const ENTRY: u8 = 1;
 const PRINT: u8 = 2;
 const SNAPSHOT: u8 = 3;
 const DESYNC: u8 = 4;
+const REBASE: u8 = 5;
+const DISCREDITED: u8 = 6;
 const OPTIONAL: u8 = 0x80;
 
 /// What a file holds after its header.
@@ -30,10 +32,14 @@ pub enum Record {
     Entry(Entry),
     /// A turn and its print. It comes some time after that turn's entry.
     Print(u64, Print),
-    /// The world at some point of the stream. A save starts with one.
+    /// The world at an earlier point of the stream, to join or seek from.
     Snapshot(Snapshot),
     /// Clients disagreed.
     Desync(Desync),
+    /// The stream goes on from this world, whatever came before. A save starts with one.
+    Rebase(Snapshot),
+    /// The snapshot after this many entries did not load, and is not to be used.
+    Discredited(u64),
 }
 
 /// A world, compressed, with the ledger right after its turn.
@@ -43,21 +49,18 @@ pub struct Snapshot {
     pub ledger: Ledger,
     /// The world's print.
     pub print: Print,
-    len: u64,
-    packed: Vec<u8>,
+    pub(crate) packed: Packed,
 }
 
 impl Snapshot {
     /// Compresses the bytes that [`Simulation::save`](phalanx_core::Simulation::save) gave.
     pub fn pack(ledger: Ledger, print: Print, world: &[u8]) -> Self {
-        Self { ledger, print, len: world.len() as u64, packed: lz4_flex::block::compress(world) }
+        Self { ledger, print, packed: Packed::of(world) }
     }
 
     /// The bytes for [`Simulation::load`](phalanx_core::Simulation::load).
     pub fn unpack(&self) -> Result<Vec<u8>, Error> {
-        let limit = self.packed.len().saturating_mul(MAX_COMPRESSION_RATIO).min(MAX_RECORD_BYTES);
-        let len = usize::try_from(self.len).ok().filter(|&len| len <= limit).ok_or(Error::Snapshot)?;
-        lz4_flex::block::decompress(&self.packed, len).ok().filter(|world| world.len() == len).ok_or(Error::Snapshot)
+        self.packed.unpack().ok_or(Error::Snapshot)
     }
 }
 
@@ -122,12 +125,15 @@ impl Writer {
         match record {
             Record::Entry(entry) => self.write(ENTRY, entry, out),
             Record::Print(turn, print) => self.write(PRINT, &(*turn, *print), out),
-            Record::Snapshot(snapshot) if snapshot.len.max(snapshot.packed.len() as u64) > MAX_RECORD_BYTES as u64 => {
-                Err(Error::TooLarge)
-            }
-            Record::Snapshot(snapshot) => self.write(SNAPSHOT, snapshot, out),
+            Record::Snapshot(snapshot) => self.snapshot(snapshot, out),
+            Record::Rebase(snapshot) => self.write(REBASE, snapshot, out),
+            Record::Discredited(entries) => self.write(DISCREDITED, entries, out),
             Record::Desync(desync) => self.write(DESYNC, desync, out),
         }
+    }
+
+    pub(crate) fn snapshot(&mut self, snapshot: &Snapshot, out: &mut Vec<u8>) -> Result<(), Error> {
+        self.write(SNAPSHOT, snapshot, out)
     }
 
     fn write(&mut self, kind: u8, body: &impl Portable, out: &mut Vec<u8>) -> Result<(), Error> {
@@ -151,8 +157,6 @@ pub struct Reader<'a> {
     header: Header,
     ledger: Ledger,
     frames: Frames<'a>,
-    /// Whether any entry or snapshot has been read.
-    begun: bool,
     failed: bool,
 }
 
@@ -205,7 +209,7 @@ impl<'a> Reader<'a> {
             _ => return Err(damaged(&"it is no header")),
         };
         header.check().map_err(|problem| damaged(&problem))?;
-        Ok(Self { ledger: Ledger::new(&header), header, frames, begun: false, failed: false })
+        Ok(Self { ledger: Ledger::new(&header), header, frames, failed: false })
     }
 
     /// The header.
@@ -236,19 +240,20 @@ impl<'a> Reader<'a> {
                 PRINT => Portable::from_bytes(body).map(|(turn, print)| Record::Print(turn, print))?,
                 SNAPSHOT => Record::Snapshot(Snapshot::from_bytes(body)?),
                 DESYNC => Record::Desync(Desync::from_bytes(body)?),
+                REBASE => Record::Rebase(Snapshot::from_bytes(body)?),
+                DISCREDITED => Record::Discredited(u64::from_bytes(body)?),
                 OPTIONAL.. => continue,
                 _ => return Err(format!("its kind, {kind}, is unknown to this build").into()),
             };
         };
         match &record {
-            Record::Entry(entry) => self.ledger.append(entry)?,
-            Record::Snapshot(Snapshot { ledger, .. }) if !ledger.fits(&self.header) => {
+            Record::Entry(entry) => _ = self.ledger.append(entry)?,
+            Record::Snapshot(snapshot) | Record::Rebase(snapshot) if !snapshot.ledger.fits(&self.header) => {
                 return Err("its snapshot is not of this match".into());
             }
-            Record::Snapshot(snapshot) if !self.begun => self.ledger = snapshot.ledger.clone(),
+            Record::Rebase(snapshot) => self.ledger = snapshot.ledger.clone(),
             _ => {}
         }
-        self.begun |= matches!(record, Record::Entry(_) | Record::Snapshot(_));
         Ok(Some(record))
     }
 }
@@ -272,7 +277,13 @@ mod tests {
     use crate::{Digest, GameId};
 
     fn with_kind(kind: u8) -> Vec<Result<Record, Error>> {
-        let game = GameId { name: "a".into(), version: "1".into(), engine: "1".into(), module: Digest::of(b"") };
+        let game = GameId {
+            name: "a".into(),
+            version: "1".into(),
+            engine: "1".into(),
+            module: Digest::of(b""),
+            packs: Vec::new(),
+        };
         let mut bytes = Vec::new();
         let mut writer = Writer::begin(&Header::offline(game, Setup::new(1, 1)), &mut bytes).unwrap();
         writer.write(kind, &String::from("from a later release"), &mut bytes).unwrap();
@@ -286,15 +297,5 @@ mod tests {
         assert!(
             matches!(&with_kind(OPTIONAL - 1)[..], [Err(Error::Damaged { problem, .. })] if problem.contains("127"))
         );
-    }
-
-    #[test]
-    fn a_snapshot_cannot_claim_more_than_compression_allows() {
-        let ledger = Ledger { entries: 0, chain: Print(0), turn: 0, seats: Vec::new() };
-        let snapshot = Snapshot::pack(ledger, Print(0), &[0; 1 << 20]);
-        assert_eq!(snapshot.unpack().unwrap().len(), 1 << 20);
-        for len in [1 << 31, (1 << 20) + 1, (1 << 20) - 1] {
-            assert_eq!(Snapshot { len, ..snapshot.clone() }.unpack(), Err(Error::Snapshot));
-        }
     }
 }

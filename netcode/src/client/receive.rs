@@ -1,0 +1,247 @@
+//! What a client does with the room's messages and entries.
+
+use std::time::Duration;
+
+use phalanx_core::{Print, Simulation};
+
+use super::{Client, ClientError, Event, Lane, Link, Progress, Replica, replica::too_large, transfer::Fetch};
+use crate::{
+    Entry, Header, Ledger,
+    file::{Record, Snapshot, Writer},
+    limits::{FRESH_TURNS, MAX_LOG_BYTES, MOVE_AFTER},
+    wire::{self, Control, Down, Origin, PROTOCOL, Source, Up, Want, Welcome},
+};
+
+fn broken<T>(problem: impl ToString) -> Result<T, ClientError> {
+    Err(ClientError::Protocol(problem.to_string()))
+}
+
+impl<S: Simulation> Client<S> {
+    pub(super) fn receive(&mut self, now: Duration, message: Down) -> Result<(), ClientError> {
+        let event = match message {
+            Down::Hello { protocol, .. } if (PROTOCOL.0..=PROTOCOL.1).contains(&protocol) => None,
+            Down::Denied(reason) => return Err(ClientError::Denied(reason)),
+            Down::Retry(reason) => {
+                self.lose(now, reason.replace(char::is_control, " "));
+                None
+            }
+            Down::Ping(round_trip) => {
+                self.outgoing.round_trip = Duration::from_micros(round_trip.into());
+                self.transmit(Lane::Turns, &Up::Pong);
+                None
+            }
+            Down::Farewell(agreed) if self.link == Link::Leaving => {
+                self.agreed = self.agreed.max(agreed);
+                self.finish();
+                None
+            }
+            Down::Desync(desync) => (!std::mem::replace(&mut self.halted, true)).then_some(Event::Desync(desync)),
+            _ if self.link == Link::Leaving => None,
+            Down::Lobby(lobby) => {
+                lobby.plan.settings.check().or_else(broken)?;
+                self.dial.arrived(&lobby.plan.settings.relays);
+                (self.timeout, self.seat) = (lobby.plan.settings.timeout(), lobby.you);
+                // With this the client can make the lobby again, should the relay lose it.
+                self.origin = Origin::Lobby(Box::new(lobby.plan.clone()), Some(lobby.id));
+                Some(Event::Lobby(lobby))
+            }
+            Down::Waiting(waiting) => {
+                self.dial.parked();
+                // Too few are here, so the others may be at another relay.
+                self.move_at = waiting.needs_confirmation.then(|| now + self.dial.jittered(2 * MOVE_AFTER));
+                Some(Event::Waiting(waiting))
+            }
+            Down::Welcome(welcome) if self.link == Link::Joining => return self.welcome(now, *welcome),
+            Down::Entry { entry, check, unproven } => return self.entry(now, entry, check, unproven),
+            Down::Timing { since, lateness } => {
+                self.outgoing.correct(since, lateness, self.input_delay());
+                None
+            }
+            Down::Status(status) => {
+                self.agreed = self.agreed.max(status.agreed);
+                Some(Event::Status(status))
+            }
+            Down::Said(said) => Some(Event::Said(said)),
+            Down::Notice(text) => Some(Event::Notice(text)),
+            Down::Wanted(want) => {
+                let known = if let Want::Asset(digest) = want {
+                    self.config.game.assets().any(|own| own == digest)
+                } else {
+                    true
+                };
+                self.wanted.retain(|earlier| *earlier != want && !matches!(earlier, Want::History(_)));
+                self.wanted.extend(known.then_some(want));
+                None
+            }
+            Down::More if self.link == Link::Playing => {
+                self.owes_more = true;
+                None
+            }
+            _ => return broken("a message came out of order"),
+        };
+        self.events.extend(event);
+        Ok(())
+    }
+
+    fn welcome(&mut self, now: Duration, welcome: Welcome) -> Result<(), ClientError> {
+        let Welcome { header, seat, source, newest, diverged } = welcome;
+        header.check().or_else(broken)?;
+        if header.game.difference("the room", &self.config.game).is_some()
+            || seat.is_some_and(|own| own.seat.index() >= header.setup.seats.len())
+        {
+            return broken("the match is not the one that was joined");
+        }
+        if matches!(self.origin, Origin::Save(_))
+            && self.replica.as_ref().is_some_and(|saved| saved.header.setup != header.setup)
+        {
+            return Err(ClientError::Denied(format!("room {:?} has another match than the save", header.room)));
+        }
+        self.dial.arrived(&header.settings.relays);
+        self.events.extend(std::mem::take(&mut self.interrupted).then_some(Event::Reconnected));
+        if diverged {
+            self.replica = None;
+            self.events.push_back(Event::Diverged);
+        }
+        if let Some(seating) = seat {
+            self.outgoing.seated(seating, self.claimed.is_some() && self.seat == Some(seating.seat));
+        }
+        (self.seat, self.claimed) = (seat.map(|seating| seating.seat), seat.map(|seating| seating.claimed));
+        (self.timeout, self.origin, self.newest, self.move_at) =
+            (header.settings.timeout(), Origin::Existing, newest, None);
+        self.wanted.retain(|want| matches!(want, Want::Asset(_)));
+        match source {
+            Source::Own if self.replica.as_ref().is_some_and(|own| own.header == header) => self.ready(),
+            Source::Setup => {
+                self.simulation.start(&header.setup)?;
+                let ledger = Ledger::new(&header);
+                let print = self.simulation.print(ledger.turn)?;
+                self.adopt(header, ledger, print, None)?;
+                self.ready();
+            }
+            Source::Snapshot(ledger, print, len) if ledger.fits(&header) => {
+                self.fetch(now, Fetch { header, ledger, print, len, bytes: Vec::new() });
+            }
+            _ => return broken("the welcome names a world that cannot be had"),
+        }
+        Ok(())
+    }
+
+    /// The simulation has a new world, from the setup or from this snapshot.
+    pub(super) fn adopt(
+        &mut self,
+        header: Header,
+        ledger: Ledger,
+        print: Print,
+        world: Option<&[u8]>,
+    ) -> Result<(), ClientError> {
+        if self.config.record {
+            let goes_on = self.recorder.as_ref().is_some_and(|recorder| recorder.0 == header.id);
+            let first = match world {
+                Some(world) => Record::Rebase(Snapshot::pack(ledger.clone(), print, world)),
+                None if goes_on => {
+                    Record::Rebase(Snapshot::pack(ledger.clone(), print, &self.simulation.save(ledger.turn)?))
+                }
+                None => Record::Print(ledger.turn, print),
+            };
+            if !goes_on {
+                self.recorded.clear();
+                self.recorder = Some((header.id, Writer::begin(&header, &mut self.recorded).map_err(too_large)?));
+            }
+            self.record(&first)?;
+        }
+        (self.replica, self.agreed, self.caps_speed) = (Some(Replica::new(header, ledger, print)), None, None);
+        self.started = false;
+        Ok(())
+    }
+
+    pub(super) fn ready(&mut self) {
+        if let Some((turn, print)) = self.replica.as_ref().map(|replica| replica.printed) {
+            self.outgoing.ready(turn);
+            (self.link, self.halted, self.asked_cap) = (Link::Playing, false, None);
+            self.transmit(Lane::Turns, &Up::Ready(turn, print));
+            self.events.extend((!std::mem::replace(&mut self.started, true)).then_some(Event::Started));
+        }
+    }
+
+    fn entry(&mut self, now: Duration, entry: Entry, check: [u8; 2], unproven: Option<u32>) -> Result<(), ClientError> {
+        let Some(replica) = self.replica.as_mut().filter(|_| self.link == Link::Playing) else {
+            return broken("an entry came out of order");
+        };
+        replica.log.append(entry.clone()).or_else(broken)?;
+        let head = replica.log.head();
+        if check != wire::check(head.chain) {
+            return broken("the chain of entries does not match");
+        }
+        self.agreed = self.agreed.max(unproven.and_then(|turns| head.turn.checked_sub(turns.into())));
+        self.outgoing.arrived(now, &entry, self.seat, head, &replica.header.settings);
+        if replica.log.bytes() > 2 * MAX_LOG_BYTES {
+            self.replica = None;
+            self.lose(now, "this client fell too far behind, and joins again by snapshot".into());
+        }
+        Ok(())
+    }
+
+    /// Plays one entry, if one has come.
+    pub(super) fn play_next(&mut self) -> Result<(), ClientError> {
+        let last_turn = self.config.last_turn.unwrap_or(u64::MAX);
+        let Some(replica) = self.replica.as_mut().filter(|_| self.started && !self.leaving) else { return Ok(()) };
+        if replica.played.turn >= last_turn {
+            self.leaving = true;
+            return Ok(());
+        }
+        let played = replica.play_next(&mut self.simulation, |command, refusal| {
+            if Some(command.seat) == self.seat && self.outgoing.gave(command.sequence) {
+                self.events.push_back(Event::Refused { sequence: command.sequence, refusal });
+            }
+        })?;
+        let Some((entry, stepped)) = played else { return Ok(()) };
+        let (turn, (printed, print)) = (replica.played.turn, replica.printed);
+        if self.recorder.is_some() {
+            self.record(&Record::Entry(entry.clone()))?;
+        }
+        match (entry, stepped) {
+            (Entry::Turn(commands), Some(stepped)) => {
+                let print = (printed == turn).then_some(print);
+                if let Some(print) = print {
+                    self.outgoing.prints.extend((self.link == Link::Playing).then_some(print));
+                    self.record(&Record::Print(turn, print))?;
+                }
+                self.caps_speed = Some(stepped.caps_speed);
+                self.events.push_back(Event::Turn { stepped, print, commands });
+                if turn == self.newest || (turn < self.newest && turn.is_multiple_of(FRESH_TURNS / 4)) {
+                    self.events.push_back(Event::Progress(Progress::CatchUp(turn, self.newest)));
+                }
+            }
+            (entry, _) => {
+                if matches!(entry, Entry::Speed(_) | Entry::Host(_)) {
+                    self.asked_cap = None;
+                }
+                self.events.push_back(Event::Entry(entry));
+            }
+        }
+        self.ask_for_cap();
+        Ok(())
+    }
+
+    /// The host's client tells the room when the game's speed condition begins or ceases to hold.
+    fn ask_for_cap(&mut self) {
+        let Some(replica) =
+            self.replica.as_ref().filter(|replica| self.link == Link::Playing && replica.played.turn >= self.newest)
+        else {
+            return;
+        };
+        let head = replica.log.head();
+        if let Some(capped) =
+            self.caps_speed.filter(|&capped| capped != head.speed.capped && self.asked_cap != Some(capped))
+            && self.seat.is_some_and(|seat| head.host == Some(seat))
+        {
+            self.asked_cap = Some(capped);
+            self.transmit(Lane::Turns, &Up::Control(Control::Capped(capped)));
+        }
+    }
+
+    fn record(&mut self, record: &Record) -> Result<(), ClientError> {
+        let written = self.recorder.as_mut().map(|(_, writer)| writer.record(record, &mut self.recorded));
+        Ok(written.unwrap_or(Ok(())).map_err(too_large)?)
+    }
+}

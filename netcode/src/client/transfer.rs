@@ -1,0 +1,169 @@
+//! A client's bulk lane: fetching a snapshot, and supplying what the room wants.
+
+use std::{sync::Arc, time::Duration};
+
+use phalanx_core::{Portable, Print, Simulation};
+
+use super::{Client, ClientError, Event, Lane, Progress, Transmit, hello};
+use crate::{
+    Digest, Header, Ledger, bulk,
+    limits::{CREDIT_PIECES, MAX_BAD_SNAPSHOTS, PIECE_BYTES},
+    wire::{Cargo, Down, Up, Want},
+};
+
+pub(super) struct Transfer {
+    job: Job,
+    pub heard: Duration,
+}
+
+enum Job {
+    Fetch(Box<Fetch>),
+    Supply { cargo: Cargo, bytes: Arc<[u8]>, sent: usize, credit: u32 },
+}
+
+pub(super) struct Fetch {
+    pub header: Header,
+    pub ledger: Ledger,
+    pub print: Print,
+    pub len: u64,
+    pub bytes: Vec<u8>,
+}
+
+impl<S: Simulation> Client<S> {
+    pub(super) fn fetch(&mut self, now: Duration, fetch: Fetch) {
+        self.events.push_back(Event::Progress(Progress::Snapshot(0, fetch.len)));
+        self.begin_transfer(now, Job::Fetch(Box::new(fetch)));
+    }
+
+    fn begin_transfer(&mut self, now: Duration, job: Job) {
+        self.end_transfer();
+        self.transfer = Some(Transfer { job, heard: now });
+        self.outbox.push_back(Transmit::Connect(Lane::Bulk, self.dial.relay().into()));
+    }
+
+    pub(super) fn end_transfer(&mut self) {
+        if self.transfer.take().is_some() {
+            self.outbox.retain(|transmit| {
+                !matches!(transmit, Transmit::Connect(Lane::Bulk, _) | Transmit::Send(Lane::Bulk, _))
+            });
+            self.outbox.push_back(Transmit::Close(Lane::Bulk));
+        }
+    }
+
+    /// Starts on the next thing that the room wants and the client can give.
+    pub(super) fn supply_next(&mut self, now: Duration) -> Result<(), ClientError> {
+        // Only a turn whose prints are compared can be vouched for.
+        let printed = self.replica.as_ref().is_some_and(|replica| replica.printed.0 == replica.played.turn);
+        let next =
+            self.wanted.iter().position(|want| *want != Want::Snapshot || printed).filter(|_| self.transfer.is_none());
+        let supply = match (next.map(|index| self.wanted.remove(index)), &self.replica) {
+            (Some(Want::Asset(digest)), _) => self
+                .config
+                .assets
+                .iter()
+                .find(|asset| Digest::of(asset) == digest)
+                .map(|asset| (Cargo::Asset(digest), asset.clone())),
+            (Some(Want::Snapshot), Some(replica)) => {
+                let (entries, print, bytes) = replica.world(&mut self.simulation)?;
+                Some((Cargo::Snapshot(entries, print), bytes.into()))
+            }
+            (Some(Want::History(after)), Some(replica)) => {
+                let after = after.filter(|after| replica.log.holds(after) == Some(true));
+                Some(match after.and_then(|after| replica.log.after(after.entries)) {
+                    Some(tail) => (Cargo::Tail, Vec::from_iter(tail.map(|kept| kept.entry.clone())).to_bytes().into()),
+                    None => (Cargo::Save, replica.save(&mut self.simulation)?.into()),
+                })
+            }
+            _ => None,
+        };
+        if let Some((cargo, bytes)) = supply {
+            self.begin_transfer(now, Job::Supply { cargo, bytes, sent: 0, credit: 0 });
+        }
+        Ok(())
+    }
+
+    pub(super) fn bulk_opened(&mut self) {
+        let messages = match self.transfer.as_ref().map(|transfer| &transfer.job) {
+            Some(Job::Fetch(_)) => vec![hello(), Up::Fetch(self.config.token), Up::Credit(CREDIT_PIECES)],
+            Some(Job::Supply { cargo, bytes, .. }) => {
+                vec![hello(), Up::Supply(self.config.token, *cargo, bytes.len() as u64)]
+            }
+            None => Vec::new(),
+        };
+        messages.iter().for_each(|message| self.transmit(Lane::Bulk, message));
+    }
+
+    /// The next piece that the credit allows. It is compressed only now, between turns.
+    pub(super) fn next_piece(&mut self) -> Option<Up> {
+        let Job::Supply { bytes, sent, credit: credit @ 1.., .. } = &mut self.transfer.as_mut()?.job else {
+            return None;
+        };
+        let piece = bytes[*sent..].chunks(PIECE_BYTES).next()?;
+        (*sent, *credit) = (*sent + piece.len(), *credit - 1);
+        Some(Up::Piece(bulk::pack(piece)))
+    }
+
+    pub(super) fn bulk_message(&mut self, now: Duration, message: Down) -> Result<(), ClientError> {
+        let Some(transfer) = &mut self.transfer else { return Ok(()) };
+        transfer.heard = now;
+        match (message, &mut transfer.job) {
+            (Down::Credit(more), Job::Supply { credit, .. }) => *credit = credit.saturating_add(more),
+            (Down::Piece(piece), Job::Fetch(fetch)) => {
+                if bulk::unpack(&piece, fetch.len, &mut fetch.bytes).is_none() {
+                    return self.reject_snapshot("it does not unpack".into());
+                }
+                let (received, len) = (fetch.bytes.len(), fetch.len);
+                if let Some(credit) = bulk::credit_after(received.div_ceil(PIECE_BYTES)) {
+                    self.transmit(Lane::Bulk, &Up::Credit(credit));
+                    self.events.push_back(Event::Progress(Progress::Snapshot(received as u64, len)));
+                }
+            }
+            (Down::Denied(reason) | Down::Retry(reason), _) => self.bulk_closed(now, &reason),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The room closes the lane when it has all of a supply. If that failed, it will ask again.
+    pub(super) fn bulk_closed(&mut self, now: Duration, why: &str) {
+        match self.transfer.as_ref().map(|transfer| &transfer.job) {
+            Some(Job::Fetch(fetch)) if fetch.bytes.len() as u64 == fetch.len => {}
+            Some(Job::Fetch(_)) => self.lose(now, format!("the snapshot's download broke off: {why}")),
+            _ => self.end_transfer(),
+        }
+    }
+
+    /// Loads a snapshot that has all arrived, and checks its print.
+    pub(super) fn load_if_fetched(&mut self) -> Result<(), ClientError> {
+        let whole = |transfer: &mut Transfer| matches!(&transfer.job, Job::Fetch(fetch) if fetch.bytes.len() as u64 == fetch.len);
+        let Some(Transfer { job: Job::Fetch(fetch), .. }) = self.transfer.take_if(whole) else { return Ok(()) };
+        self.outbox.push_back(Transmit::Close(Lane::Bulk));
+        let Fetch { header, ledger, print, bytes, .. } = *fetch;
+        match self.simulation.load(&bytes).and_then(|turn| Ok((turn, self.simulation.print(turn)?))) {
+            Ok(found) if found == (ledger.turn, print) => {
+                self.adopt(header, ledger, print, Some(&bytes)).map(|()| self.ready())
+            }
+            Ok((turn, found)) => {
+                // The world that this client had is gone.
+                self.replica = None;
+                self.reject_snapshot(format!(
+                    "it has the print {found} of turn {turn}, not {print} of turn {}",
+                    ledger.turn
+                ))
+            }
+            Err(phalanx_core::Fault::Snapshot(why)) => self.reject_snapshot(why),
+            Err(fault) => Err(fault.into()),
+        }
+    }
+
+    fn reject_snapshot(&mut self, why: String) -> Result<(), ClientError> {
+        self.end_transfer();
+        self.bad_snapshots += 1;
+        if self.bad_snapshots == MAX_BAD_SNAPSHOTS {
+            return Err(ClientError::Snapshot(why));
+        }
+        self.events.push_back(Event::Notice(format!("a snapshot was bad, so another is fetched: {why}")));
+        self.transmit(Lane::Turns, &Up::BadSnapshot);
+        Ok(())
+    }
+}

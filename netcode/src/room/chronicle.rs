@@ -1,0 +1,158 @@
+//! A match as its room keeps it: the stream, the journal, the agreed prints, and who may sit where.
+
+use std::sync::Arc;
+
+use phalanx_core::{Holder, Portable, Seat};
+
+use super::{
+    Action,
+    jury::Jury,
+    links::{Links, Member},
+    secrets::Secrets,
+};
+use crate::{
+    Entry, Header, Ledger, StreamError,
+    file::{self, Ending, Reader, Record, Snapshot, Writer},
+    log::Log,
+};
+
+/// A match as it was read back from the relay's storage.
+#[derive(Debug)]
+pub struct Stored {
+    ending: Ending,
+    secrets: Secrets,
+    /// What was wrong with the journal's first bad record, if it had one. The match resumes from before it.
+    pub damage: Option<file::Error>,
+}
+
+impl Stored {
+    /// Reads a journal, and the bytes of its last [`Action::Secrets`] if it had any. For a long match this takes a
+    /// while, so do it where blocking is allowed.
+    pub fn read(journal: &[u8], secrets: Option<&[u8]>) -> Result<Self, file::Error> {
+        let (ending, damage) = Ending::salvage(Reader::open(journal)?);
+        let secrets = secrets.map_or_else(|| Ok(Secrets::new(ending.header.id, None)), Secrets::from_bytes);
+        let unreadable = |_| file::Error::Damaged { offset: 0, problem: "the match's passwords cannot be read".into() };
+        Ok(Self { ending, secrets: secrets.map_err(unreadable)?, damage })
+    }
+
+    /// Whether every seat was given up on purpose, and none by this client.
+    pub(super) fn is_abandoned(&self, by: &Member) -> bool {
+        self.ending.ledger().seats.iter().all(|seat| !seat.is_reserved() && seat.token != Some(by.token))
+    }
+}
+
+pub(super) struct Chronicle {
+    pub header: Header,
+    pub log: Log,
+    pub jury: Jury,
+    pub secrets: Secrets,
+    /// The latest snapshot that is not known to be bad.
+    pub snapshot: Option<Arc<Snapshot>>,
+    /// Whether the journal's stream starts at the setup, so that a client can play it from there.
+    pub from_setup: bool,
+    writer: Writer,
+}
+
+impl Chronicle {
+    /// A match with a new journal.
+    pub fn begin(header: Header, secrets: Secrets, links: &mut Links) -> Self {
+        let mut bytes = Vec::new();
+        let writer = Writer::begin(&header, &mut bytes).expect("a header is small");
+        // The passwords go first, so that no crash leaves the match without them.
+        links.actions.extend((!secrets.is_empty()).then(|| Action::Secrets(header.id, secrets.to_bytes())));
+        links.actions.extend([Action::Begin(Box::new(header.clone())), Action::Journal(bytes)]);
+        let (log, jury) = (Log::new(Ledger::new(&header)), Jury::default());
+        Self { header, log, jury, secrets, snapshot: None, from_setup: true, writer }
+    }
+
+    pub fn resume(Stored { ending, secrets, .. }: Stored, links: &mut Links) -> Self {
+        let Ending { header, snapshot, log, prints, writer, len } = ending;
+        links.actions.push_back(Action::Resume(header.id, len as u64));
+        let mut jury = Jury::default();
+        prints.range(..=log.head().turn).for_each(|(&turn, &print)| jury.agree(turn, print));
+        Self { header, log, jury, secrets, from_setup: snapshot.is_none(), snapshot: snapshot.map(Arc::new), writer }
+    }
+
+    /// Goes on from a client's save, whatever came before.
+    pub fn rebase(&mut self, save: Ending, snapshot: Snapshot, links: &mut Links) {
+        (self.log, self.jury, self.from_setup) = (Log::new(snapshot.ledger.clone()), Jury::default(), false);
+        self.jury.agree(snapshot.ledger.turn, snapshot.print);
+        self.journal(&Record::Rebase(snapshot.clone()), links);
+        for kept in save.log.after(snapshot.ledger.entries).into_iter().flatten() {
+            self.append(kept.entry.clone(), links).expect("the save's reader took this entry in");
+        }
+        self.snapshot = Some(Arc::new(snapshot));
+    }
+
+    pub fn ledger(&self) -> &Ledger {
+        self.log.head()
+    }
+
+    pub fn append(&mut self, entry: Entry, links: &mut Links) -> Result<(), StreamError> {
+        self.log.append(entry.clone())?;
+        self.journal(&Record::Entry(entry), links);
+        Ok(())
+    }
+
+    pub fn journal(&mut self, record: &Record, links: &mut Links) {
+        let mut bytes = Vec::new();
+        self.writer.record(record, &mut bytes).expect("the limits on what comes in keep a record small enough");
+        links.journal(bytes);
+    }
+
+    pub fn journal_snapshot(&mut self, snapshot: &Snapshot, links: &mut Links) {
+        let mut bytes = Vec::new();
+        self.writer.snapshot(snapshot, &mut bytes).expect("the limit on snapshots keeps a record small enough");
+        links.journal(bytes);
+    }
+
+    pub fn set_seat_password(&mut self, seat: Seat, password: Option<&String>, links: &mut Links) {
+        if self.secrets.set_seat(seat, password) {
+            links.actions.push_back(Action::Secrets(self.header.id, self.secrets.to_bytes()));
+        }
+    }
+
+    /// The seat that a member is entitled to; none for an observer. `taken` says which seats have a client now.
+    pub fn seat_for(&self, member: &Member, taken: impl Fn(Seat) -> bool) -> Result<Option<Seat>, String> {
+        let (join, wish, ledger) = (&member.join, &member.join.wish, self.ledger());
+        let wished = wish.seat.and_then(|seat| Some((seat, ledger.seats.get(seat.index())?)));
+        if let Some(((seat, record), claimed)) = wished.zip(join.claimed)
+            && record.session != join.session
+            && record.claimed > claimed
+        {
+            let what =
+                if record.token.is_some() { "another client has taken it" } else { "the host has removed its player" };
+            return Err(format!("seat {seat} is no longer this client's: {what}"));
+        }
+        if let Some((seat, _)) = ledger.each_seat().find(|(_, record)| record.token == Some(member.token)) {
+            return Ok((!wish.observe).then_some(seat));
+        }
+        self.secrets.check_room(wish.password.as_ref())?;
+        if wish.observe {
+            return Ok(None);
+        }
+        if let Some(((seat, _), password)) =
+            wished.zip(wish.seat_password.as_ref()).filter(|claim| self.secrets.guards(claim.0.0))
+        {
+            return self
+                .secrets
+                .opens(seat, password)
+                .then_some(Some(seat))
+                .ok_or(format!("the password of seat {seat} is wrong"));
+        }
+        let free = ledger
+            .each_seat()
+            .filter(|&(seat, record)| !taken(seat) && !record.is_reserved() && !self.secrets.guards(seat));
+        // Of the rest, first a seat that waits for a player, and last one that somebody may come back to.
+        let best = free.min_by_key(|&(seat, record)| {
+            (
+                wish.seat != Some(seat),
+                record.holder != Holder::Player,
+                record.token.is_some(),
+                record.holder != Holder::Empty,
+            )
+        });
+        let full = "every seat is taken, or kept for its token or password; join as an observer instead";
+        best.map(|(seat, _)| Some(seat)).ok_or(full.into())
+    }
+}

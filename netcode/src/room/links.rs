@@ -1,0 +1,157 @@
+//! A room's open links, and what is to be done on them.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    time::Duration,
+};
+
+use bytes::Bytes;
+use phalanx_core::{Portable, Seat};
+
+use super::{Action, Link, transfer::Transfer};
+use crate::{
+    Claim, Digest,
+    limits::{TALK_BURST, TALK_INTERVAL},
+    wire::{Down, Join},
+};
+
+#[derive(Default)]
+pub(super) struct Links {
+    pub peers: BTreeMap<Link, Peer>,
+    pub actions: VecDeque<Action>,
+}
+
+pub(super) struct Peer {
+    pub role: Role,
+    pub heard: Duration,
+}
+
+pub(super) enum Role {
+    /// It has not said `Hello`.
+    Silent,
+    Greeted,
+    Member(Box<Member>),
+    Bulk(Transfer),
+}
+
+/// A client that has asked to join.
+pub(super) struct Member {
+    pub join: Join,
+    pub token: Digest,
+    /// Whether it has been let in, so that it may talk and hear.
+    pub admitted: bool,
+    pub seat: Option<Seat>,
+    /// When the unanswered ping was sent, and the smoothed round trip.
+    pub pinged: Option<Duration>,
+    pub round_trip: Duration,
+    /// When its ration of talk will be whole again.
+    rested: Duration,
+}
+
+/// Why a link ends.
+pub(super) enum Cause {
+    /// It did what it came for.
+    Done,
+    /// It closed by itself, or was found dead.
+    Lost,
+    Denied(String),
+    Retry(String),
+}
+
+impl Member {
+    pub fn new(join: Join) -> Self {
+        let (token, zero) = (join.token.digest(), Duration::ZERO);
+        Self { join, token, admitted: false, seat: None, pinged: None, round_trip: zero, rested: zero }
+    }
+
+    pub fn claim(&self, seat: Seat) -> Claim {
+        Claim { seat, name: self.join.name.clone(), token: self.token, session: self.join.session }
+    }
+
+    /// Takes one from its ration of chat, messages and controls, if any is left.
+    pub fn may_talk(&mut self, now: Duration) -> bool {
+        let rested = self.rested.max(now) + TALK_INTERVAL;
+        let allowed = rested <= now + TALK_INTERVAL * TALK_BURST;
+        if allowed {
+            self.rested = rested;
+        }
+        allowed
+    }
+
+    pub fn pong(&mut self, now: Duration) {
+        if let Some(sample) = self.pinged.take().map(|sent| now.saturating_sub(sent)) {
+            self.round_trip = if self.round_trip.is_zero() { sample } else { (self.round_trip + sample) / 2 };
+        }
+    }
+}
+
+impl Links {
+    pub fn member(&self, link: Link) -> Option<&Member> {
+        if let Role::Member(member) = &self.peers.get(&link)?.role { Some(member) } else { None }
+    }
+
+    pub fn member_mut(&mut self, link: Link) -> Option<&mut Member> {
+        if let Role::Member(member) = &mut self.peers.get_mut(&link)?.role { Some(member) } else { None }
+    }
+
+    /// Every member, in the order in which they connected.
+    pub fn members(&self) -> impl DoubleEndedIterator<Item = (Link, &Member)> {
+        self.peers.keys().filter_map(|&link| Some((link, self.member(link)?)))
+    }
+
+    pub fn member_links(&self) -> Vec<Link> {
+        self.members().map(|(link, _)| link).collect()
+    }
+
+    pub fn admit(&mut self, link: Link, seat: Option<Seat>) {
+        if let Some(member) = self.member_mut(link) {
+            (member.admitted, member.seat) = (true, seat);
+        }
+    }
+
+    /// The bulk link that a member has open.
+    pub fn bulk_of(&self, owner: Link) -> Option<Link> {
+        let owned = |peer: &Peer| matches!(&peer.role, Role::Bulk(transfer) if transfer.owner == owner);
+        self.peers.iter().find(|(_, peer)| owned(peer)).map(|(&link, _)| link)
+    }
+
+    pub fn send(&mut self, link: Link, message: &Down) {
+        self.broadcast([link], message);
+    }
+
+    pub fn broadcast(&mut self, links: impl IntoIterator<Item = Link>, message: &Down) {
+        let bytes = Bytes::from(message.to_bytes());
+        let open = links.into_iter().filter(|link| self.peers.contains_key(link));
+        self.actions.extend(open.map(|link| Action::Send(link, bytes.clone())));
+    }
+
+    /// Asks a member for a sign of life, unless it still owes one.
+    pub fn ping(&mut self, now: Duration, link: Link) {
+        if let Some(member) = self.member_mut(link).filter(|member| member.pinged.is_none()) {
+            member.pinged = Some(now);
+            let round_trip = member.round_trip.as_micros().try_into().unwrap_or(u32::MAX);
+            self.send(link, &Down::Ping(round_trip));
+        }
+    }
+
+    /// Closes a link, and with a member's its bulk link.
+    pub fn close(&mut self, link: Link, cause: Cause) {
+        let reason = match cause {
+            Cause::Done | Cause::Lost => None,
+            Cause::Denied(reason) => Some((Down::Denied(reason.clone()), reason)),
+            Cause::Retry(reason) => Some((Down::Retry(reason.clone()), reason)),
+        };
+        reason.iter().for_each(|(message, _)| self.send(link, message));
+        if self.peers.remove(&link).is_some() {
+            self.actions.push_back(Action::Close(link, reason.map(|reason| reason.1)));
+            self.bulk_of(link).into_iter().for_each(|bulk| self.close(bulk, Cause::Done));
+        }
+    }
+
+    pub fn journal(&mut self, mut bytes: Vec<u8>) {
+        match self.actions.back_mut() {
+            Some(Action::Journal(earlier)) => earlier.append(&mut bytes),
+            _ => self.actions.push_back(Action::Journal(bytes)),
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! What seats ask of a running room: pause, speed and kick.
+
+use std::time::Duration;
+
+use phalanx_core::Seat;
+
+use super::{Cause, Links, Play};
+use crate::{Entry, Pause, PauseRule, Speed, wire::Control};
+
+impl Play {
+    /// Carries out a control, or says why not. Asking for what already holds is no error: requests cross.
+    pub fn control(&mut self, now: Duration, seat: Seat, control: Control, links: &mut Links) -> Result<(), String> {
+        let (ledger, rule) = (self.ledger(), self.settings().pause);
+        let (is_host, speed) = (ledger.host == Some(seat), ledger.speed);
+        let speed = match control {
+            Control::Pause(_) if rule == PauseRule::Host && !is_host => {
+                return Err("only the host can pause here".into());
+            }
+            Control::Pause(pause) => {
+                let hosts = rule == PauseRule::HostHolds && ledger.pause.is_some_and(|pause| pause.by_host);
+                if hosts && !pause && !is_host {
+                    return Err("only the host can lift the host's pause".into());
+                }
+                // The host can make another's pause its own, so that it holds.
+                let takes_over = pause && is_host && rule == PauseRule::HostHolds && !hosts;
+                if pause != ledger.pause.is_some() || takes_over {
+                    self.append(Entry::Pause(pause.then_some(Pause { by: seat, by_host: is_host })), links);
+                }
+                return Ok(());
+            }
+            // It may have been the host when it sent this.
+            Control::Capped(_) if !is_host => return Ok(()),
+            Control::Kick(_) | Control::Speed(_) | Control::Cap(_) if !is_host => {
+                return Err("only the host can do that".into());
+            }
+            Control::Kick(other) => return self.kick(seat, other, links),
+            Control::Speed(turn_micros) => Speed { turn_micros, ..speed },
+            Control::Cap(cap_micros) => Speed { cap_micros, ..speed },
+            Control::Capped(capped) => Speed { capped, ..speed },
+            // Several seats may confirm a resumption, and only the first comes in time.
+            Control::Begin => return Ok(()),
+            _ => return Err("the match has already started".into()),
+        };
+        self.settings().check_speed(speed.turn_micros, speed.cap_micros)?;
+        if speed != ledger.speed {
+            self.due = self.due.map(|due| due.min(now + speed.period()));
+            self.append(Entry::Speed(speed), links);
+        }
+        Ok(())
+    }
+
+    fn kick(&mut self, host: Seat, seat: Seat, links: &mut Links) -> Result<(), String> {
+        let record = self.ledger().seats.get(seat.index()).filter(|record| seat != host && record.token.is_some());
+        record.ok_or(format!("seat {seat} has no other player"))?;
+        if let Some(link) = self.players[seat.index()].link {
+            self.feeds.remove(&link);
+            links.close(link, Cause::Denied("the host removed you from the room".into()));
+        }
+        self.chronicle.set_seat_password(seat, None, links);
+        self.vacate(seat, Some(Entry::Kick(seat)), links);
+        Ok(())
+    }
+}

@@ -1,0 +1,304 @@
+//! A room in play. This file holds its state, the stream's way out, and the comparing of prints.
+
+mod control;
+mod seats;
+mod snapshots;
+mod turns;
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+    time::Duration,
+};
+
+use phalanx_core::{Print, Seat};
+
+use self::snapshots::Depot;
+use super::{
+    Action, Link,
+    chronicle::Chronicle,
+    links::{Cause, Links},
+};
+use crate::{
+    Command, Desync, Entry, Ledger, Patience, Settings,
+    file::{Record, Snapshot},
+    limits::*,
+    wire::{self, Down, Status, Up},
+};
+
+/// How often the status is looked at, and the log trimmed.
+const TICK: Duration = Duration::from_millis(250);
+
+/// How long a seat is shown as holding up turns after it last did, so that the mark does not flicker.
+const BLAME_TIME: Duration = Duration::from_secs(1);
+
+pub(super) struct Play {
+    pub chronicle: Chronicle,
+    players: Vec<Player>,
+    feeds: BTreeMap<Link, Feed>,
+    depot: Depot,
+    /// When the next turn is due; none while the match stands still.
+    due: Option<Duration>,
+    /// Whether the next turn is due, and waits for a seat.
+    held: bool,
+    /// When commands may next cause an entry at once.
+    prompt: Duration,
+    halted: Option<Desync>,
+    /// Whether the clients that waited for this epoch are being let in.
+    resuming: bool,
+    status: Status,
+    next_tick: Duration,
+    /// The most bytes that the log keeps. A resumed room starts with all since its last snapshot, however much.
+    log_limit: usize,
+}
+
+/// A seat, and what its client has sent.
+#[derive(Default)]
+struct Player {
+    link: Option<Link>,
+    /// All its commands up to this turn are in.
+    upto: u64,
+    /// Whether turns wait for it, and whether verdicts on prints do.
+    awaited: bool,
+    voter: bool,
+    /// Commands that wait to be sealed, each with its intended turn, and their weight.
+    queue: VecDeque<(u64, Command)>,
+    queued: usize,
+    /// The sequence number of the last command that it sent.
+    sequence: u64,
+    /// Since which turn its packets have been timed, and their least lateness in microseconds.
+    timing: Option<(u64, i64)>,
+    /// When it last held up a turn.
+    blamed: Option<Duration>,
+    /// When the room stops pausing for it.
+    expires: Option<Duration>,
+}
+
+/// The stream's way to one client.
+struct Feed {
+    seat: Option<Seat>,
+    stage: Stage,
+    /// The number of entries that it has.
+    cursor: u64,
+    /// The last turn whose print it reported; none until it is ready.
+    reported: Option<u64>,
+    /// An observer's report that waits for the seats' verdict.
+    unchecked: Option<(u64, Print)>,
+    /// Whether its own copy is of another history.
+    diverged: bool,
+}
+
+enum Stage {
+    /// For a snapshot, since this time.
+    Waiting(Duration),
+    /// It was welcomed, and gets its world, perhaps from this snapshot.
+    Loading(Option<Arc<Snapshot>>),
+    /// It plays past entries, and will ask for more.
+    CatchingUp,
+    Live,
+    /// It is let go by this time, even without a verdict on its last prints.
+    Leaving(Duration),
+}
+
+impl Play {
+    fn new(now: Duration, chronicle: Chronicle) -> Self {
+        Self {
+            players: chronicle.ledger().seats.iter().map(|_| Player::default()).collect(),
+            feeds: BTreeMap::new(),
+            depot: Depot::new(&chronicle),
+            due: None,
+            held: false,
+            prompt: now,
+            halted: None,
+            resuming: false,
+            status: Status::default(),
+            next_tick: now + TICK,
+            log_limit: chronicle.log.bytes() + MAX_LOG_BYTES,
+            chronicle,
+        }
+    }
+
+    fn ledger(&self) -> &Ledger {
+        self.chronicle.ledger()
+    }
+
+    fn settings(&self) -> &Settings {
+        &self.chronicle.header.settings
+    }
+
+    pub fn handle(&mut self, now: Duration, link: Link, message: Up, links: &mut Links) -> Result<(), String> {
+        let Some(feed) = self.feeds.get_mut(&link) else { return Ok(()) };
+        match (message, &feed.stage) {
+            (_, Stage::Leaving(_)) => {}
+            (Up::Leave, _) => self.leave(now, link, links),
+            (Up::Ready(turn, print), Stage::Loading(_)) if turn <= self.chronicle.ledger().turn => {
+                feed.seat.inspect(|seat| self.players[seat.index()].upto = turn);
+                self.send_backlog(now, link, links);
+                links.send(link, &self.halted.clone().map_or_else(|| Down::Status(self.status(now)), Down::Desync));
+                self.report(link, turn, print, links);
+            }
+            (Up::BadSnapshot, Stage::Loading(Some(snapshot))) => {
+                let snapshot = snapshot.clone();
+                feed.stage = Stage::Waiting(now);
+                self.discredit(&snapshot, links);
+            }
+            (Up::More, Stage::CatchingUp) => self.send_backlog(now, link, links),
+            (Up::Packet(packet), Stage::CatchingUp | Stage::Live) => self.packet(now, link, packet, links)?,
+            _ => return Err("a message came out of order".into()),
+        }
+        Ok(())
+    }
+
+    /// When something will happen even if no message comes. Whatever can wait a moment waits for the tick.
+    pub fn deadline(&self) -> Duration {
+        let expiries = self.players.iter().filter_map(|player| player.expires);
+        expiries.chain(self.turn_deadline()).fold(self.next_tick, Duration::min)
+    }
+
+    pub fn advance(&mut self, now: Duration, links: &mut Links) {
+        self.judge(links);
+        self.tend_seats(now, links);
+        self.seal(now, links);
+        self.tend_snapshots(now, links);
+        let (agreed, halted) = (self.chronicle.jury.agreed(), self.halted.is_some());
+        let settled =
+            |feed: &Feed| matches!(feed.stage, Stage::Leaving(by) if halted || agreed >= feed.reported || now >= by);
+        for (link, _) in self.feeds.extract_if(.., |_, feed| settled(feed)) {
+            links.send(link, &Down::Farewell(agreed));
+            links.close(link, Cause::Done);
+        }
+        if now >= self.next_tick {
+            self.next_tick = now + TICK;
+            self.tick(now, links);
+        }
+    }
+
+    fn tick(&mut self, now: Duration, links: &mut Links) {
+        (0..self.players.len()).for_each(|index| self.blame(now, index));
+        let status = self.status(now);
+        let timeless =
+            |status: &Status| Status { away: status.away.iter().map(|away| (away.0, 0)).collect(), ..status.clone() };
+        if timeless(&status) != timeless(&self.status) {
+            let ready = self.feeds.iter().filter(|(_, feed)| matches!(feed.stage, Stage::CatchingUp | Stage::Live));
+            links.broadcast(ready.map(|(&link, _)| link), &Down::Status(status.clone()));
+            self.status = status;
+        }
+        let served = self.feeds.values().filter(|feed| matches!(feed.stage, Stage::Loading(_) | Stage::CatchingUp));
+        let source = self.chronicle.snapshot.as_ref().map_or(0, |snapshot| snapshot.ledger.entries);
+        let needed = served
+            .map(|feed| feed.cursor)
+            .fold(source.min(self.ledger().entries.saturating_sub(KEPT_ENTRIES)), u64::min);
+        self.chronicle.log.trim(|dropped, bytes| dropped < needed || bytes > self.log_limit);
+    }
+
+    fn status(&self, now: Duration) -> Status {
+        let seats = |chosen: &dyn Fn(&Player) -> bool| {
+            (0..).map(Seat).zip(&self.players).filter(|(_, player)| chosen(player)).map(|(seat, _)| seat).collect()
+        };
+        let left = |player: &Player| Some(player.expires?.saturating_sub(now).as_millis() as u32);
+        let still = self.settings().turn_based || self.ledger().is_paused();
+        Status {
+            holding: seats(&|player| player.blamed.is_some_and(|blamed| now < blamed + BLAME_TIME)),
+            behind: seats(&|player| player.link.is_some() && !player.awaited),
+            away: (0..).map(Seat).zip(&self.players).filter_map(|(seat, player)| Some((seat, left(player)?))).collect(),
+            agreed: self.chronicle.jury.agreed().filter(|_| still),
+        }
+    }
+
+    /// Adds an entry to the stream: to the journal first, and then to every client that is up to date.
+    fn append(&mut self, entry: Entry, links: &mut Links) {
+        self.chronicle.append(entry.clone(), links).expect("the room makes only entries that can follow");
+        let Ledger { turn, chain, .. } = *self.ledger();
+        let unproven = self.chronicle.jury.agreed().and_then(|agreed| (turn - agreed).try_into().ok());
+        let live = self.feeds.iter().filter(|(_, feed)| matches!(feed.stage, Stage::Live)).map(|(&link, _)| link);
+        links.broadcast(live, &Down::Entry { entry, check: wire::check(chain), unproven });
+    }
+
+    /// Sends a client the next of the entries that it lacks.
+    fn send_backlog(&mut self, now: Duration, link: Link, links: &mut Links) {
+        let Some(feed) = self.feeds.get_mut(&link) else { return };
+        let Some(mut backlog) = self.chronicle.log.after(feed.cursor) else {
+            links.close(link, Cause::Retry("the client fell too far behind to catch up".into()));
+            return self.unlink(now, link, true, links);
+        };
+        let mut sent = 0;
+        while sent < BACKLOG_WINDOW
+            && let Some(kept) = backlog.next()
+        {
+            links
+                .send(link, &Down::Entry { entry: kept.entry.clone(), check: wire::check(kept.chain), unproven: None });
+            (sent, feed.cursor) = (sent + kept.bytes, feed.cursor + 1);
+        }
+        feed.stage = if backlog.next().is_some() { Stage::CatchingUp } else { Stage::Live };
+        if matches!(feed.stage, Stage::CatchingUp) {
+            links.send(link, &Down::More);
+        }
+    }
+
+    fn report(&mut self, link: Link, turn: u64, print: Print, links: &mut Links) {
+        let Some(feed) = self.feeds.get_mut(&link) else { return };
+        feed.reported = Some(turn);
+        let Some(seat) = feed.seat else {
+            // A desync lasts, so checking some of an observer's prints finds it.
+            feed.unchecked.get_or_insert((turn, print));
+            return;
+        };
+        let live = matches!(feed.stage, Stage::Live);
+        match self.chronicle.jury.report(seat, turn, print) {
+            Ok(true) if live && !self.players[seat.index()].awaited && self.is_near(seat, turn) => {
+                self.take_in(seat, links)
+            }
+            Ok(_) => {}
+            Err(desync) => self.halt(desync, links),
+        }
+    }
+
+    /// Whether a seat that has printed `turn` is close enough for turns to wait for it.
+    fn is_near(&self, seat: Seat, turn: u64) -> bool {
+        let (ledger, settings) = (self.ledger(), self.settings());
+        // About a second, since a print is a round trip old when it arrives.
+        let turns = (1_000_000 / ledger.speed.period().as_micros().max(1) as u64).clamp(8, 64)
+            + u64::from(settings.print_every);
+        let punctual = settings.patience == Patience::Unlimited
+            || self.due.is_none()
+            || self.players[seat.index()].upto >= ledger.turn;
+        turn + turns >= ledger.turn && punctual
+    }
+
+    fn judge(&mut self, links: &mut Links) {
+        let voters =
+            self.players.iter().filter(|player| player.voter).filter_map(|player| self.feeds.get(&player.link?));
+        let complete = voters.map(|feed| feed.reported).min().unwrap_or(Some(u64::MAX));
+        let played = self.ledger().turn + 1 - self.chronicle.header.setup.first_turn.min(self.ledger().turn + 1);
+        let complete = complete.max((played > PRINT_WINDOW).then(|| self.ledger().turn - PRINT_WINDOW));
+        while let Some(verdict) =
+            complete.filter(|_| self.halted.is_none()).and_then(|complete| self.chronicle.jury.judge(complete))
+        {
+            match verdict {
+                Ok((turn, print)) => self.chronicle.journal(&Record::Print(turn, print), links),
+                Err(desync) => self.halt(desync, links),
+            }
+        }
+        let jury = &self.chronicle.jury;
+        for (&link, feed) in &mut self.feeds {
+            if let Some((turn, print)) = feed.unchecked.take_if(|(turn, _)| jury.agreed() >= Some(*turn))
+                && let Some(agreed) = jury.print(turn).filter(|&agreed| agreed != print)
+            {
+                links.send(
+                    link,
+                    &Down::Desync(Desync { turn, prints: Vec::new(), odd: Vec::new(), agreed: Some(agreed) }),
+                );
+            }
+        }
+    }
+
+    fn halt(&mut self, desync: Desync, links: &mut Links) {
+        if self.halted.is_none() {
+            self.chronicle.journal(&Record::Desync(desync.clone()), links);
+            let ready = self.feeds.iter().filter(|(_, feed)| feed.reported.is_some());
+            links.broadcast(ready.map(|(&link, _)| link), &Down::Desync(desync.clone()));
+            links.actions.push_back(Action::Desync(desync.clone()));
+            self.halted = Some(desync);
+        }
+    }
+}

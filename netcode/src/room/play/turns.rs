@@ -1,0 +1,172 @@
+//! Packets come in, and turns are sealed.
+
+use std::time::Duration;
+
+use super::{Link, Links, Play, Player};
+use crate::{
+    Command, Entry, Patience,
+    limits::*,
+    wire::{Down, Packet},
+};
+
+/// Turns between a seat's timing reports. Each gives the best of the packets since the last, which filters out jitter.
+const TIMING_TURNS: u64 = 8;
+
+/// A seat that is this late for a turn is shown as holding it up. Less would not be felt.
+const NOTICEABLE: Duration = Duration::from_millis(50);
+
+impl Player {
+    /// Takes as many of the commands that are meant for `turn` or before as one entry may hold.
+    fn drain(&mut self, turn: u64, commands: &mut Vec<Command>) {
+        let mut budget = MAX_SEAT_BYTES_PER_TURN;
+        while let Some((_, command)) =
+            self.queue.pop_front_if(|(intended, command)| *intended <= turn && weight(&command.bytes) <= budget)
+        {
+            budget -= weight(&command.bytes);
+            self.queued -= weight(&command.bytes);
+            commands.push(command);
+        }
+    }
+
+    fn is_late_for(&self, turn: u64) -> bool {
+        self.awaited && self.upto < turn
+    }
+}
+
+impl Play {
+    pub(super) fn packet(
+        &mut self,
+        now: Duration,
+        link: Link,
+        packet: Packet,
+        links: &mut Links,
+    ) -> Result<(), String> {
+        let Some((seat, Some(mut reported))) = self.feeds.get(&link).map(|feed| (feed.seat, feed.reported)) else {
+            return Ok(());
+        };
+        let sealed = self.ledger().turn;
+        if let Some(seat) = seat {
+            self.blame(now, seat.index());
+            let due = self.due.filter(|_| packet.advance > 0 && self.settings().patience != Patience::Unlimited);
+            let period = self.ledger().speed.period().as_micros() as i64;
+            let player = &mut self.players[seat.index()];
+            player.upto = player.upto.saturating_add(packet.advance.into());
+            // A client whose clock runs far ahead gets its commands played in time all the same.
+            let intended = player.upto.min(sealed + 2 * u64::from(MAX_DELAY));
+            for (sequence, bytes) in packet.commands {
+                if sequence != player.sequence + 1 {
+                    return Err(format!("command {sequence} came after command {}", player.sequence));
+                }
+                if bytes.len() > MAX_COMMAND_BYTES || player.queued + weight(&bytes) > MAX_PENDING_BYTES {
+                    return Err(format!(
+                        "a command is over {MAX_COMMAND_BYTES} bytes, or those pending over {MAX_PENDING_BYTES}"
+                    ));
+                }
+                (player.sequence, player.queued) = (sequence, player.queued + weight(&bytes));
+                player.queue.push_back((intended, Command { seat, sequence, bytes }));
+            }
+            if let Some(due) = due {
+                let ahead = (intended as i64 - sealed as i64 - 1).saturating_mul(period);
+                let lateness = (now.as_micros() as i64 - due.as_micros() as i64).saturating_sub(ahead);
+                let (_, least) = player.timing.get_or_insert((player.upto, lateness));
+                *least = lateness.min(*least);
+            }
+        } else if !packet.commands.is_empty() {
+            links.send(link, &Down::Notice("an observer's commands are refused".into()));
+        }
+        for print in packet.prints {
+            reported = self.settings().next_print(reported);
+            if reported > sealed {
+                return Err(format!("a print came for turn {reported}, which is not sealed"));
+            }
+            self.report(link, reported, print, links);
+        }
+        Ok(())
+    }
+
+    /// Notes a seat that is holding up the turn now.
+    pub(super) fn blame(&mut self, now: Duration, seat: usize) {
+        if self.held
+            && self.due.is_some_and(|due| now >= due + NOTICEABLE)
+            && self.players[seat].is_late_for(self.ledger().turn + 1)
+        {
+            self.players[seat].blamed = Some(now);
+        }
+    }
+
+    pub(super) fn turn_deadline(&self) -> Option<Duration> {
+        if self.is_prompt() {
+            return self.players.iter().any(|player| !player.queue.is_empty()).then_some(self.prompt);
+        }
+        self.due.and_then(|due| match self.settings().patience {
+            _ if !self.held => Some(due),
+            Patience::Unlimited => None,
+            Patience::Turns(turns) => Some(due + self.ledger().speed.period() * turns.into()),
+        })
+    }
+
+    /// Whether commands cause entries at once, with no clock.
+    fn is_prompt(&self) -> bool {
+        self.halted.is_none() && (self.settings().turn_based || self.ledger().is_paused())
+    }
+
+    pub(super) fn seal(&mut self, now: Duration, links: &mut Links) {
+        if self.is_prompt() && self.turn_deadline().is_some_and(|prompt| prompt <= now) {
+            let mut commands = Vec::new();
+            self.players.iter_mut().for_each(|player| player.drain(u64::MAX, &mut commands));
+            self.append(if self.ledger().is_paused() { Entry::Early(commands) } else { Entry::Turn(commands) }, links);
+            self.prompt = now + PROMPT_INTERVAL;
+        }
+        let starting = |player: &Player| {
+            player.link.and_then(|link| self.feeds.get(&link)).is_some_and(|feed| feed.reported.is_none())
+        };
+        let strict = self.settings().patience == Patience::Unlimited;
+        // The clock needs somebody to run for, and starts only once all who begin the match have their world.
+        let runs = self.halted.is_none()
+            && !self.is_prompt()
+            && self.players.iter().any(|player| if strict { player.awaited } else { player.voter })
+            && !self.players.iter().any(|player| player.awaited && starting(player));
+        if runs {
+            self.due.get_or_insert(now);
+            while self.seal_if_due(now, links) {}
+        } else {
+            (self.due, self.held) = (None, false);
+        }
+    }
+
+    fn seal_if_due(&mut self, now: Duration, links: &mut Links) -> bool {
+        let Some(due) = self.due.filter(|&due| due <= now) else { return false };
+        let (turn, period) = (self.ledger().turn + 1, self.ledger().speed.period());
+        let shifted = match self.settings().patience {
+            Patience::Turns(turns) if now >= due + period * turns.into() && !period.is_zero() => false,
+            _ if self.players.iter().any(|player| player.is_late_for(turn))
+                || !self.players.iter().any(|player| player.voter) =>
+            {
+                self.held = true;
+                return false;
+            }
+            patience => self.held && patience == Patience::Unlimited,
+        };
+        let earliest = now.saturating_sub(period * (MAX_CATCH_UP_TURNS + u32::from(MAX_DELAY)));
+        // With no clock, a client that promised far ahead could otherwise make this call seal without end.
+        let next = if period.is_zero() {
+            now + Duration::from_nanos(turn.is_multiple_of(MAX_CATCH_UP_TURNS.into()).into())
+        } else {
+            due.max(earliest) + period
+        };
+        (self.due, self.held) = (Some(if shifted { next.max(now + period) } else { next }), false);
+
+        let mut commands = Vec::new();
+        for player in &mut self.players {
+            player.awaited &= !player.is_late_for(turn);
+            player.drain(turn, &mut commands);
+            if let Some(link) = player.link
+                && let Some((since, lateness)) = player.timing.take_if(|_| turn.is_multiple_of(TIMING_TURNS))
+            {
+                links.send(link, &Down::Timing { since, lateness });
+            }
+        }
+        self.append(Entry::Turn(commands), links);
+        true
+    }
+}
