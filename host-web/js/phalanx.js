@@ -1,91 +1,38 @@
-// What a page needs to play a Phalanx game. The match itself runs in a Worker.
+// What a page needs to play a Phalanx game. The match itself runs in a Worker, and `api.js` has the types.
 
+import { HOME } from './relay.js';
+import { Ticket, randomToken } from './tokens.js';
 import { nextWorld } from './world.js';
 
+export { findRoom, listGames, listRooms } from './relay.js';
+
+/** @import { Events, JoinOptions, Room } from './api.js' */
 /** @import { Description, World } from './world.js' */
 
 /**
- * @typedef {{ name: string, module: string }} GameListing
- * @typedef {{ name: string, game: string, module: string, taken: number, seats: number, started: boolean }} RoomListing
- *
- * @typedef {object} NewRoom
- * @property {string} game The name of one of the relay's games.
- * @property {number} [seats] 2 by default. The match starts when they are filled.
- * @property {number} [rate] Turns a second, 20 by default; 0 is as fast as the clients go.
- * @property {number | 'unlimited'} [patience] Turns that a late seat is waited for; unlimited by default.
- * @property {number | string} [seed] Random by default.
- * @property {Record<string, number>} [rules]
- *
- * @typedef {object} JoinOptions
- * @property {string} room
- * @property {string} [name] The player's name.
- * @property {NewRoom} [create] The room to create, if it does not exist.
- * @property {string} [relay] The relay's HTTP address; by default where this script came from.
- * @property {number} [inputDelay] Turns from giving a command to its running; 2 by default.
- * @property {number} [lastTurn] The turn after which to leave.
- * @property {string[]} [watch] The parts of the world that frames carry; all by default.
- * @property {number} [timeLimit] Seconds for which the game may run without a pause; 10 by default.
- *
- * @typedef {object} Events What {@link Match.on} can listen for.
- * @property {{ game: Description }} game The module is running; this comes first.
- * @property {{ seat: number, names: (string | null)[] }} lobby The name in each seat that is taken.
- * @property {{ seat: number, names: string[], turnMillis: number, rules: Record<string, number> }} start
- * @property {Turn} turn Comes for every turn.
- * @property {World} frame Comes for the latest turn, at most once for each animation frame.
- * @property {{ sequence: number, reason: string }} refused The game refused one of this client's commands.
- * @property {{ seat: number, holder: 'Player' | 'Ai' | 'Empty' }} seat A seat changed hands.
- * @property {{ turn: number, prints: { seat: number, print: string, odd: boolean }[] }} desync The match has stopped.
- * @property {{ agreed: number | null }} left Nothing follows.
- * @property {{ message: string }} error Nothing follows.
- *
- * @typedef {object} Turn
- * @property {number} turn
- * @property {string | null} print Null on a turn whose prints are not compared.
- * @property {number | null} agreed The last turn on which the whole room is known to agree.
- * @property {any[]} events The game's events.
- * @property {number[]} senders The seat of each command in the turn.
- * @property {number[] | null} winners Null until the match is decided.
- */
-
-const HOME = new URL('..', import.meta.url).href;
-
-/** @param {string} path @param {string} relay @returns {Promise<any>} */
-async function getJson(path, relay) {
-  const response = await fetch(new URL(path, relay)).catch(() => undefined);
-  if (!response?.ok) throw new Error(`cannot reach the relay at ${relay}`);
-  return response.json();
-}
-
-/** The games that a relay serves. @returns {Promise<GameListing[]>} */
-export const listGames = (relay = HOME) => getJson('games.json', relay);
-
-/** The rooms that exist on a relay. @returns {Promise<RoomListing[]>} */
-export const listRooms = (relay = HOME) => getJson('rooms.json', relay);
-
-/** The digest of the module to play a room with. @param {JoinOptions} options @returns {Promise<string>} */
-async function findModule({ room, create, relay = HOME }) {
-  const existing = (await listRooms(relay)).find(({ name }) => name === room);
-  if (existing) return existing.module;
-  if (!create) throw new Error(`there is no room "${room}"`);
-  const games = await listGames(relay);
-  const game = games.find(({ name }) => name === create.game);
-  if (!game) throw new Error(`the relay has no game "${create.game}"; it has ${games.map(({ name }) => name).join(', ')}`);
-  return game.module;
-}
-
-/**
- * Takes a seat in a room. Add listeners right away; every failure arrives as an `error` event.
+ * Takes a seat in a room, or observes it. Add listeners right away; every failure arrives as an `error` event.
  * @param {JoinOptions} options
  */
 export const join = (options) => new Match(options);
 
-/** A seat in a room. */
+/**
+ * A client in a room. Its methods fail if their arguments are wrong or the client is not connected. If the room does
+ * not allow a control, a `notice` event says why.
+ */
 export class Match {
   /** The latest frame. @type {World | undefined} */
   world;
   /** What the game says about itself. @type {Description | undefined} */
   game;
+  /** Seats, host, pause and speed, once the match has started. @type {Room | undefined} */
+  room;
+  /** This client's seat; null for an observer, and until it has one. @type {number | null} */
+  seat = null;
+  /** The secret that gives the seat back, in another browser or in a room that resumes from a save. @type {string | undefined} */
+  token;
 
+  /** @type {Ticket | undefined} */
+  #ticket;
   /** @type {Worker | undefined} */
   #worker;
   #listeners = new EventTarget();
@@ -128,20 +75,78 @@ export class Match {
     return this.#call('query', name, question);
   }
 
-  /** Gives up the seat. A `left` event follows. */
-  leave() {
+  /** In the lobby: sets this seat's ready mark. */
+  ready(on = true) {
+    return this.#control('ready', { on });
+  }
+
+  /** In the lobby: chooses among the game's seat options. @param {Record<string, number>} options */
+  choose(options) {
+    return this.#control('choose', { options });
+  }
+
+  /** For the host in the lobby: gives a free seat to the AI, or opens it again. @param {number} seat */
+  setAi(seat, on = true) {
+    return this.#control('setAi', { seat, on });
+  }
+
+  /** For the host in the lobby: starts with the AI in the free seats. While `waiting`: goes on without the missing. */
+  begin() {
+    return this.#control('begin', {});
+  }
+
+  /** For the host: removes a seat's player. @param {number} seat */
+  kick(seat) {
+    return this.#control('kick', { seat });
+  }
+
+  /** Pauses the match, or lifts the pause. Commands that are given in a pause take effect at once. */
+  pause(on = true) {
+    return this.#control('pause', { on });
+  }
+
+  /** For the host: sets the turns a second. @param {number} rate */
+  speed(rate) {
+    return this.#control('speed', { rate });
+  }
+
+  /** For the host: sets the highest rate while the game's speed condition holds; 0 is no cap. @param {number} rate */
+  cap(rate) {
+    return this.#control('cap', { rate });
+  }
+
+  /** Says a line to these seats, or else to everybody. @param {string} text @param {number[]} [to] @returns {Promise<void>} */
+  chat(text, to) {
+    return this.#call('chat', text, to);
+  }
+
+  /** Sends bytes of the page's own, such as a map ping, as `chat` does. @param {Uint8Array} bytes @param {number[]} [to] @returns {Promise<void>} */
+  signal(bytes, to) {
+    return this.#call('signal', bytes, to);
+  }
+
+  /** A save of the match as it stands, which any relay can resume. @returns {Promise<Uint8Array<ArrayBuffer>>} */
+  save() {
+    return this.#call('save');
+  }
+
+  /**
+   * Gives up the seat, which closing the page does not. A `left` event follows. Until another player takes the seat,
+   * its token gives it back, unless the browser is told to `forget` that.
+   */
+  leave({ forget = false } = {}) {
+    if (forget) this.#ticket?.forget();
     this.#call('leave').catch(() => this.#receive({ type: 'left', agreed: null }));
   }
 
   /** @param {JoinOptions} options */
   async #open(options) {
-    const { room, relay = HOME, timeLimit = 10 } = options;
-    const module = await findModule(options);
-    if (this.#ended) return;
-    const create = options.create && { ...options.create };
-    if (create) create.seed ??= String(crypto.getRandomValues(new BigUint64Array(1))[0]);
-    const roomUrl = new URL(`rooms/${encodeURIComponent(room)}`, relay).href.replace(/^http/, 'ws');
-    const moduleUrl = new URL(`modules/${module}.wasm`, relay).href;
+    const { room, observe, timeLimit = 10 } = options;
+    const relay = new URL(options.relay ?? HOME, location.href).href;
+    if (!observe && options.token === undefined) this.#ticket = await Ticket.take(`${relay} ${room}`);
+    if (this.#ended) return this.#ticket?.release();
+    this.#ticket?.keep('sessionStorage');
+    this.token = options.token ?? this.#ticket?.token ?? randomToken();
 
     const worker = (this.#worker = new Worker(new URL('worker.js', import.meta.url), { type: 'module' }));
     worker.addEventListener('message', ({ data }) => this.#receive(data));
@@ -155,7 +160,13 @@ export class Match {
       const message = `the game ran for more than ${timeLimit}s in one call, and was stopped; does it loop for ever?`;
       this.#receive({ type: 'error', message });
     }, 1000);
-    worker.postMessage({ type: 'open', moduleUrl, roomUrl, options: { ...options, create, module } });
+    const returning = this.#ticket?.known ?? options.token !== undefined;
+    worker.postMessage({ type: 'open', options: { ...options, token: this.token }, relay, returning });
+  }
+
+  /** @param {string} name @param {object} args @returns {Promise<void>} */
+  #control(name, args) {
+    return this.#call('control', name, args);
   }
 
   /** @param {string} type @param {unknown[]} args @returns {Promise<any>} */
@@ -174,6 +185,14 @@ export class Match {
     let detail = message;
     if (message.type === 'game') {
       this.game = message.game;
+    } else if (message.type === 'lobby' || message.type === 'start') {
+      [this.seat, this.room] = [message.seat, message.room];
+      // Only a token that got a seat is worth finding days later.
+      this.#ticket?.keep('localStorage');
+    } else if (message.type === 'room') {
+      this.room = message;
+    } else if (message.type === 'said') {
+      message.bytes &&= Uint8Array.from(message.bytes);
     } else if (message.type === 'frame' && this.game) {
       detail = this.world = nextWorld(this.world, message, this.game);
       requestAnimationFrame(() => this.#worker?.postMessage({ type: 'frame' }));
@@ -186,8 +205,10 @@ export class Match {
       this.#ended = true;
       clearInterval(this.#watchdog);
       this.#worker?.terminate();
+      this.#ticket?.release();
       this.#calls.forEach((call) => call.reject(new Error('the match is not running')));
     }
     this.#listeners.dispatchEvent(new CustomEvent(message.type, { detail }));
+    if (message.type === 'start') this.#receive(message.room);
   }
 }

@@ -1,6 +1,9 @@
 // The Worker in which a match is stepped. A hidden tab's timers are slowed, but a Worker's messages are not.
 
 import init, { Session } from './host.js';
+import { fetchAsset, findRoom, listGames } from './relay.js';
+
+/** @import { Assets, JoinOptions } from './api.js' */
 
 /** @type {Session | undefined} */
 let session;
@@ -9,23 +12,66 @@ let session;
 function post(message) {
   const parts = message.type === 'frame' ? Object.values(message.parts) : [];
   const transfer = parts.flatMap((part) => Object.values(part ?? {}).filter((column) => column instanceof ArrayBuffer));
+  if (message.value instanceof Uint8Array) transfer.push(message.value.buffer);
   self.postMessage(message, { transfer });
 }
 
 /** @param {unknown} error */
 const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 
-/** @param {{ moduleUrl: string, roomUrl: string, options: object }} request */
-async function open({ moduleUrl, roomUrl, options }) {
-  const [response] = await Promise.all([fetch(moduleUrl), init()]);
-  if (!response.ok) throw new Error(`the relay does not have this game's module (HTTP ${response.status})`);
-  session = new Session(new Uint8Array(await response.arrayBuffer()), roomUrl, JSON.stringify(options), post);
+const json = (/** @type {unknown} */ value) => JSON.stringify(value ?? null);
+
+/**
+ * The room's own module and packs, else those to create it with.
+ * @param {JoinOptions} options @param {string} relay @param {boolean} returning Whether the token has been in this room.
+ * @returns {Promise<Assets & Pick<JoinOptions, 'create'>>}
+ */
+async function findAssets({ room, create, observe, seatPassword }, relay, returning) {
+  const found = await findRoom(room, relay);
+  // A stored match that this client has no claim on may give way to a new one.
+  if (found && (found.taken > 0 || !create || returning || observe || seatPassword)) {
+    return { module: found.module, packs: found.packs, create: create?.game === found.game ? create : undefined };
+  }
+  if (!create) throw new Error(`there is no room "${room}"`);
+  const games = await listGames(relay);
+  const game = games.find(({ name }) => name === create.game);
+  if (!game) throw new Error(`the relay has no game "${create.game}"; it has ${games.map(({ name }) => name).join(', ')}`);
+  return { module: game.module, packs: create.packs ?? [], create };
+}
+
+/** @param {{ options: JoinOptions, relay: string, returning: boolean }} request */
+async function open({ options, relay, returning }) {
+  const { resume } = options;
+  if (resume && !(resume.save instanceof Uint8Array)) throw new Error('a save must be a Uint8Array');
+  /** @type {Awaited<ReturnType<typeof findAssets>>} */
+  const { module, packs, create } = resume
+    ? await init().then(() => JSON.parse(Session.assetsOf(resume.save)))
+    : (await Promise.all([findAssets(options, relay, returning), init()]))[0];
+  const [moduleBytes, ...packBytes] = await Promise.all([
+    fetchAsset("this game's module", `modules/${module}.wasm`, relay),
+    ...packs.map(({ name, digest, bytes }) => bytes ?? fetchAsset(`the pack ${name}`, `packs/${digest}`, relay)),
+  ]);
+  const [seed, number] = Array.from(crypto.getRandomValues(new BigUint64Array(2)), String);
+  const filled = {
+    ...options,
+    module,
+    packs: packs.map(({ name, digest }) => ({ name, digest })),
+    relay: new URL('.', relay).href.replace(/^http/, 'ws').replace(/\/$/, ''),
+    session: number,
+    create: create && { ...create, seed: create.seed ?? seed, packs: undefined },
+    resume: resume && { ...resume, save: undefined },
+  };
+  session = new Session(json(filled), moduleBytes, packBytes, resume?.save, post);
 }
 
 /** What a page can ask for. @type {Record<string, (session: Session, ...args: any[]) => unknown>} */
 const calls = {
-  send: (session, command) => session.send(JSON.stringify(command ?? null)),
-  query: (session, name, question) => JSON.parse(session.query(name, JSON.stringify(question ?? null))),
+  send: (session, command) => session.send(json(command)),
+  query: (session, name, question) => JSON.parse(session.query(name, json(question))),
+  control: (session, name, args) => session.control(name, json(args)),
+  chat: (session, text, to) => session.chat(String(text), json(to)),
+  signal: (session, bytes, to) => session.signal(new Uint8Array(bytes), json(to)),
+  save: (session) => session.save(),
   leave: (session) => session.leave(),
 };
 

@@ -100,6 +100,7 @@ export class Column {
  * @typedef {object} World One turn's world. A part that did not change is the same object as in the last one.
  * @property {number} turn
  * @property {string} print Sixteen hex digits.
+ * @property {boolean} early Whether it also shows commands given in a pause since that turn, which the print does not.
  * @property {Record<string, Table>} tables
  * @property {Record<string, Grid>} grids
  * @property {Record<string, any>} values
@@ -109,11 +110,11 @@ export class Column {
 /**
  * The world after a frame from the Worker.
  * @param {World | undefined} last
- * @param {{ turn: number, print: string, parts: Record<string, any> }} frame
+ * @param {{ turn: number, print: string, early: boolean, parts: Record<string, any> }} frame
  * @param {Description} game
  * @returns {World}
  */
-export function nextWorld(last, { turn, print, parts }, game) {
+export function nextWorld(last, { turn, print, early, parts }, game) {
   const [tables, grids, values, maps] = [{ ...last?.tables }, { ...last?.grids }, { ...last?.values }, { ...last?.maps }];
   for (const { name, kind, columns: infos } of game.parts.filter((part) => Object.hasOwn(parts, part.name))) {
     if (kind === 'Value' || kind === 'Map') {
@@ -127,5 +128,5 @@ export function nextWorld(last, { turn, print, parts }, game) {
     if (kind === 'Grid') grids[name] = { width: columns.size.get(0), height: columns.size.get(1), cells: columns.cells };
     else tables[name] = { length: columns.id.length, columns };
   }
-  return { turn, print, tables, grids, values, maps };
+  return { turn, print, early, tables, grids, values, maps };
 }

@@ -1,13 +1,13 @@
 //! A game's module, run by the browser.
 
-use js_sys::{Function, Object, Reflect, Uint8Array, WebAssembly};
+use js_sys::{Function, Object, Uint8Array, WebAssembly};
 use phalanx_core::{
     Fault,
     abi::{self, Instance, Op, Reply},
 };
 use wasm_bindgen::{JsCast, JsValue};
 
-use crate::{host_fault, thrown};
+use crate::{get, host_fault, thrown};
 
 pub(crate) struct BrowserInstance {
     memory: WebAssembly::Memory,
@@ -15,10 +15,6 @@ pub(crate) struct BrowserInstance {
     call: Function,
     output: Function,
     output_len: Function,
-}
-
-fn get(object: &JsValue, key: &str) -> JsValue {
-    Reflect::get(object, &key.into()).unwrap_or_default()
 }
 
 /// Wasm's `i32` reaches JavaScript signed, so an address past 2 GiB is negative there.

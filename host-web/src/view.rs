@@ -6,7 +6,8 @@ use phalanx_core::{
     limits::{MAP_PIECES, PIECE_ROWS},
     schema::{Description, PartInfo, PartKind},
 };
-use serde_json::Value;
+use phalanx_netcode::{Entry, Event};
+use serde_json::{Value, json};
 use wasm_bindgen::JsValue;
 
 use crate::{set, to_js};
@@ -14,27 +15,58 @@ use crate::{set, to_js};
 /// What the page has been sent so far.
 #[derive(Default)]
 pub(crate) struct View {
-    /// The print of each part.
+    /// The parts that frames carry; none for all.
+    watch: Option<Vec<String>>,
+    /// The print of each part, unless the last frame had none.
     sent: Vec<Print>,
+    /// Whether the page has asked for a frame, and whether the world has changed since the last.
+    requested: bool,
+    changed: bool,
+    /// Whether commands that were given in a pause have opened the next turn.
+    open: bool,
 }
 
 impl View {
-    /// The parts that changed since the last call, by name. If `watch` is given, only the parts named there.
-    pub fn changes(
+    pub fn new(watch: Option<Vec<String>>) -> Self {
+        Self { watch, requested: true, ..Self::default() }
+    }
+
+    pub fn request(&mut self) {
+        self.requested = true;
+    }
+
+    pub fn follow(&mut self, event: &Event) {
+        match event {
+            Event::Started | Event::Turn { .. } => (self.changed, self.open) = (true, false),
+            Event::Entry(Entry::Early(_)) => (self.changed, self.open) = (true, true),
+            _ => {}
+        }
+    }
+
+    /// The watched parts that changed since the last frame, if a frame is due. `turn` is the last that was played.
+    pub fn frame(
         &mut self,
         simulation: &mut dyn Simulation,
         game: &Description,
         turn: u64,
-        watch: Option<&[String]>,
-    ) -> Result<JsValue, Fault> {
-        let (prints, changes) = (simulation.branch(turn, Node::World)?.children, Object::new().into());
-        for ((part, print), index) in game.parts.iter().zip(&prints).zip(0u32..).skip(1) {
-            if self.sent.get(index as usize) != Some(print) && watch.is_none_or(|names| names.contains(&part.name)) {
-                set(&changes, &part.name, &read(simulation, game, turn, index, part)?);
+    ) -> Result<Option<JsValue>, Fault> {
+        if !(self.requested && self.changed) {
+            return Ok(None);
+        }
+        // An open turn has no prints, so nothing says which parts its commands changed.
+        let prints = if self.open { Vec::new() } else { simulation.branch(turn, Node::World)?.children };
+        let parts = Object::new().into();
+        for (index, part) in game.parts.iter().enumerate().skip(1) {
+            let same = prints.get(index).is_some_and(|print| self.sent.get(index) == Some(print));
+            if !same && self.watch.as_ref().is_none_or(|names| names.contains(&part.name)) {
+                set(&parts, &part.name, &read(simulation, game, turn + u64::from(self.open), index as u32, part)?);
             }
         }
-        self.sent = prints;
-        Ok(changes)
+        let print = simulation.print(turn)?.to_string();
+        let frame = to_js(&json!({ "type": "frame", "turn": turn, "print": print, "early": self.open }));
+        set(&frame, "parts", &parts);
+        (self.sent, self.requested, self.changed) = (prints, false, false);
+        Ok(Some(frame))
     }
 }
 
