@@ -1,17 +1,11 @@
 //! `phalanx demo`.
 
-use std::{
-    net::SocketAddr,
-    path::{Path, PathBuf},
-    sync::mpsc,
-    thread,
-    time::Duration,
-};
+use std::{net::SocketAddr, path::Path, sync::mpsc, thread, time::Duration};
 
-use anyhow::{Context, Result};
-use phalanx_core::{Setup, Workers};
-use phalanx_host_native::Connection;
-use phalanx_netcode::{ClientConfig, Event, Settings};
+use anyhow::{Context, Result, bail};
+use phalanx_core::{Holder, Setup, Workers};
+use phalanx_host_native::{Connection, client_config};
+use phalanx_netcode::{Entry, Event, Opening, Settings, wire::Control};
 use serde_json::json;
 
 use crate::{
@@ -32,9 +26,6 @@ pub struct Arguments {
     /// The address and port to listen on [default: 127.0.0.1:7070, or a free port if that is taken]
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
-    /// Where to keep the matches [default: a temporary folder]
-    #[arg(long, value_name = "DIR")]
-    data: Option<PathBuf>,
 }
 
 pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
@@ -43,7 +34,7 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
         None => serve::listen(serve::DEFAULT_ADDRESS).or_else(|_| serve::listen("127.0.0.1:0"))?,
     };
     let scratch = tempfile::tempdir()?;
-    let relay = serve::relay(arguments.data.as_deref().unwrap_or(scratch.path()), None)?;
+    let relay = serve::relay(scratch.path(), None)?;
     serve::serve(relay, listener, |address| {
         let (seated, waiting) = mpsc::channel();
         thread::spawn(move || keep_room(address, &seated));
@@ -75,16 +66,21 @@ fn keep_room(address: SocketAddr, seated: &mpsc::Sender<()>) {
 fn play(address: SocketAddr, name: &str, seated: &mpsc::Sender<()>) -> Result<()> {
     let game = Game::find(Path::new("skirmish"))?;
     let game = game.running(game.link.context("skirmish is built in")?(Workers::default()))?;
-    let mut config = ClientConfig::new(name, game.id);
-    config.create = Some((Setup::new(random_seed()?, BOTS.len() as u16 + 1), Settings::default()));
-    let mut connection = Connection::open(&format!("ws://{address}"), ROOM, game.simulation, config)?;
+    let mut config = client_config(&format!("ws://{address}"), ROOM, game.id)?;
+    config.name = name.into();
+    config.opening = Opening::Lobby(Setup::new(random_seed()?, BOTS.len() as u16 + 1), Settings::default());
+    let mut connection = Connection::open(game.simulation, config)?;
     let mut seated = Some(seated);
     loop {
         match connection.next_event()? {
             Event::Lobby(_) => _ = seated.take().map(|seated| seated.send(())),
             Event::Started | Event::Turn { .. } => give_suggested(&mut connection)?,
-            // The visitor has gone.
-            Event::Seat(_) | Event::Desync(_) => connection.client().leave(),
+            Event::Entry(Entry::Seat(change)) if change.holder == Holder::Ai => {
+                // The visitor has gone. A seat that was kept for them would keep the room's name from a new match.
+                _ = connection.client().control(Control::Kick(change.seat));
+                connection.client().leave();
+            }
+            Event::Desync(desync) => bail!("{desync}"),
             Event::Left => return Ok(()),
             _ => {}
         }

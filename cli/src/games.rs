@@ -2,7 +2,6 @@
 
 use std::{
     borrow::Cow,
-    fs,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -10,7 +9,8 @@ use std::{
 use anyhow::{Context, Result, bail};
 use phalanx_core::{Game as Rules, Simulation, Workers, schema::Description};
 use phalanx_host_native::{Compiled, Linked};
-use phalanx_netcode::{Digest, GameId};
+use phalanx_netcode::{Digest, GameId, PackId, limits::MAX_NAME_BYTES};
+use phalanx_pack::Pack;
 
 use crate::{
     options::{Engine, EngineOptions},
@@ -59,6 +59,21 @@ pub struct Running {
     pub simulation: Box<dyn Simulation>,
     pub description: Description,
     pub id: GameId,
+    /// The canonical bytes of its packs.
+    pub packs: Vec<Vec<u8>>,
+}
+
+impl Running {
+    /// Loads packs from their files, in order.
+    pub fn with_packs(mut self, paths: &[PathBuf]) -> Result<Self> {
+        for Pack { name, bytes } in phalanx_pack::load(paths, &mut self.simulation)? {
+            // The name is only for messages, so a long one is cut.
+            let name = name[..name.floor_char_boundary(MAX_NAME_BYTES)].into();
+            self.id.packs.push(PackId { name, digest: Digest::of(&bytes) });
+            self.packs.push(bytes);
+        }
+        Ok(self)
+    }
 }
 
 impl From<&'static BuiltIn> for Game {
@@ -86,7 +101,7 @@ impl Game {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let module = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let module = crate::files::read(path)?;
         Ok(match BUILT_IN.iter().find(|game| game.module == module) {
             Some(game) => game.into(),
             None => Self { label: path.display().to_string(), module: module.into(), source: None, link: None },
@@ -117,6 +132,11 @@ impl Game {
 
     pub fn running(&self, mut simulation: Box<dyn Simulation>) -> Result<Running> {
         let description = simulation.describe().with_context(|| self.label.clone())?;
-        Ok(Running { simulation, id: GameId::new(&description, Digest::of(&self.module)), description })
+        Ok(Running {
+            simulation,
+            id: GameId::new(&description, Digest::of(&self.module)),
+            description,
+            packs: Vec::new(),
+        })
     }
 }

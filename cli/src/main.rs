@@ -2,6 +2,7 @@
 
 mod bot;
 mod demo;
+mod files;
 mod games;
 mod options;
 mod output;

@@ -1,13 +1,15 @@
 //! Flags that several commands share.
 
-use std::{fs, num::NonZero, path::Path, time::Duration};
+use std::{
+    num::NonZero,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use phalanx_core::{Setup, schema::Description};
-use phalanx_netcode::{file::Reader, limits::MAX_SEATS};
-
-use crate::output::note;
+use phalanx_netcode::limits::MAX_SEATS;
 
 /// More threads than this is a slip of the keyboard, and could exhaust the system's.
 const MAX_THREADS: usize = 1024;
@@ -51,6 +53,9 @@ pub struct SetupOptions {
     /// Set one of the game's rules; may be repeated
     #[arg(long = "rule", value_name = "KEY=VALUE")]
     pub rules: Vec<String>,
+    /// Load a pack: TOML data, or a binary asset; may be repeated, and later ones override earlier ones
+    #[arg(long = "pack", value_name = "FILE")]
+    pub packs: Vec<PathBuf>,
 }
 
 impl SetupOptions {
@@ -59,24 +64,38 @@ impl SetupOptions {
         self.apply(Setup::new(default_seed, seats), game)
     }
 
+    /// Checks that these flags set nothing that a saved match does not have.
+    pub fn check_against(&self, path: &Path, saved: &Setup, game: &Description) -> Result<()> {
+        let saved = saved.clone().checked(game)?;
+        let (path, seed, seats, rules) = (path.display(), saved.seed, saved.seats.len(), &saved.rules);
+        ensure!(
+            self.apply(saved.clone(), game)? == saved,
+            "{path} has seed {seed}, {seats} seats and the rules {rules:?}, and these cannot change in mid-match"
+        );
+        Ok(())
+    }
+
     /// `base` with whatever these flags set.
-    pub fn apply(&self, mut base: Setup, game: &Description) -> Result<Setup> {
+    fn apply(&self, mut base: Setup, game: &Description) -> Result<Setup> {
         base.seed = self.seed.unwrap_or(base.seed);
         if let Some(seats) = self.seats.filter(|&seats| usize::from(seats) != base.seats.len()) {
             base.seats = Setup::new(0, seats).seats;
         }
         for rule in &self.rules {
-            let parsed = rule.split_once('=').and_then(|(key, value)| Some((key.trim(), whole_number(value)?)));
+            let parsed = assignment(rule).ok();
             let (key, value) =
                 parsed.ok_or_else(|| game.rule_error(format_args!("{rule:?} is not KEY=WHOLE-NUMBER")))?;
-            base.rules.insert(key.into(), value);
+            base.rules.insert(key, value);
         }
         Ok(base.checked(game)?)
     }
 }
 
-fn whole_number(text: &str) -> Option<i64> {
-    text.trim().replace('_', "").parse().ok()
+pub fn assignment(text: &str) -> Result<(String, i64), &'static str> {
+    let parts = text
+        .split_once('=')
+        .and_then(|(key, value)| Some((key.trim().into(), value.trim().replace('_', "").parse().ok()?)));
+    parts.ok_or("expected KEY=WHOLE-NUMBER")
 }
 
 fn threads(text: &str) -> Result<NonZero<usize>, String> {
@@ -87,20 +106,4 @@ fn threads(text: &str) -> Result<NonZero<usize>, String> {
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.ok_or("expected a number of seconds")
-}
-
-pub fn read_file(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
-}
-
-/// Opens a match file, checks all its records, and warns if it is cut off.
-pub fn open_match<'a>(path: &Path, bytes: &'a [u8]) -> Result<Reader<'a>> {
-    let context = || path.display().to_string();
-    let reader = Reader::open(bytes).with_context(context)?;
-    let mut all = reader.clone();
-    all.try_for_each(|record| record.map(drop)).with_context(context)?;
-    if all.unread() > 0 {
-        note(format_args!("warning: {} is cut off; its last {} bytes are no whole record", context(), all.unread()));
-    }
-    Ok(reader)
 }

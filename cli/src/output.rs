@@ -8,6 +8,7 @@ use std::{
 use anyhow::{Context, Error, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use phalanx_core::Print;
+use phalanx_netcode::file::ReplayError;
 use serde_json::{Value, json};
 
 /// The exit status.
@@ -68,7 +69,8 @@ impl Output {
         if self.json {
             _ = line(json!({ "error": format!("{error:#}") }));
         }
-        let differs = matches!(error.downcast_ref(), Some(phalanx_inspect::Error::OtherPrint { .. }));
+        let differs =
+            matches!(error.downcast_ref(), Some(phalanx_inspect::Error::Replay(ReplayError::OtherPrint { .. })));
         if differs { Status::Difference } else { Status::Failure }
     }
 }

@@ -1,21 +1,17 @@
 //! `phalanx run`.
 
-use std::{
-    fs::{self, File},
-    io::{IsTerminal, Write},
-    path::{Path, PathBuf},
-    time::Instant,
-};
+use std::{io::IsTerminal, path::PathBuf, time::Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use phalanx_core::Simulation;
 use phalanx_inspect::OfflineMatch;
 use phalanx_netcode::Header;
 use serde_json::json;
 
 use crate::{
+    files::{Replacement, read_ending},
     games::{Game, Running},
-    options::{EngineOptions, SetupOptions, open_match, read_file},
+    options::{EngineOptions, SetupOptions},
     output::{self, Output, Status},
 };
 
@@ -83,61 +79,12 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
 }
 
 fn begin(arguments: &Arguments) -> Result<OfflineMatch<Box<dyn Simulation>>> {
-    let Running { simulation, description, id } = Game::find(&arguments.game)?.run(&arguments.engine)?;
+    let game = Game::find(&arguments.game)?.run(&arguments.engine)?.with_packs(&arguments.setup.packs)?;
+    let Running { simulation, description, id, .. } = game;
     let Some(path) = &arguments.load else {
         return Ok(OfflineMatch::start(simulation, Header::offline(id, arguments.setup.setup(&description, 1)?))?);
     };
-    let bytes = read_file(path)?;
-    let game = OfflineMatch::resume(simulation, &id, open_match(path, &bytes)?);
-    let game = game.with_context(|| path.display().to_string())?;
-    let saved = game.header().setup.clone().checked(&description)?;
-    ensure!(
-        arguments.setup.apply(saved.clone(), &description)? == saved,
-        "{} has seed {}, {} seats and the rules {:?}, and these cannot change in mid-match",
-        path.display(),
-        saved.seed,
-        saved.seats.len(),
-        saved.rules
-    );
-    Ok(game)
-}
-
-/// A file that takes the place of another only once it is whole, so a failure leaves the old one as it was.
-/// It is created before the match is played, so that a bad path costs no time.
-pub struct Replacement {
-    file: File,
-    draft: PathBuf,
-    path: PathBuf,
-}
-
-impl Replacement {
-    pub fn create(path: &Path) -> Result<Self> {
-        ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
-        // A device or pipe is written as it is, and a link's target is what gets replaced.
-        let special = path.exists() && !path.is_file();
-        let path = path.canonicalize().ok().filter(|_| !special).unwrap_or_else(|| path.into());
-        let draft =
-            if special { path.clone() } else { path.with_added_extension(format!("{}.part", std::process::id())) };
-        let file = File::options().write(true).create_new(!special).open(&draft);
-        Ok(Self { file: file.with_context(|| format!("cannot write {}", path.display()))?, draft, path })
-    }
-
-    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.file.write_all(bytes).with_context(|| format!("cannot write {}", self.path.display()))
-    }
-
-    pub fn finish(mut self, last: &[u8]) -> Result<()> {
-        self.write(last)?;
-        let replaced =
-            (self.draft != self.path).then(|| self.file.sync_all().and_then(|()| fs::rename(&self.draft, &self.path)));
-        replaced.unwrap_or(Ok(())).with_context(|| format!("cannot write {}", self.path.display()))
-    }
-}
-
-impl Drop for Replacement {
-    fn drop(&mut self) {
-        if self.draft != self.path {
-            _ = fs::remove_file(&self.draft);
-        }
-    }
+    let ending = read_ending(path, &id)?;
+    arguments.setup.check_against(path, &ending.header().setup, &description)?;
+    OfflineMatch::resume(simulation, &id, &ending).with_context(|| path.display().to_string())
 }

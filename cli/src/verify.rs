@@ -10,8 +10,9 @@ use phalanx_netcode::{Digest, GameId, Header, file::Reader};
 use serde_json::{Value, json};
 
 use crate::{
+    files::{self, check_game, open_match},
     games::{BUILT_IN, Game, VECTORS},
-    options::{SetupOptions, TimeLimit, open_match, read_file},
+    options::{SetupOptions, TimeLimit},
     output::{self, Output, Status, note},
 };
 
@@ -44,14 +45,16 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
         names if names.is_empty() || names == ["all"] => Target::ALL.into(),
         names => names.iter().map(|name| name.trim().parse()).collect::<Result<Vec<_>, _>>().map_err(Error::msg)?,
     };
-    let (game, recording) = prepare(arguments)?;
+    let (game, packs, recording) = prepare(arguments)?;
     let vectors = Game::from(&VECTORS);
     let links = [&game, &vectors].map(|game| game.link.map(|link| move || link(Workers::default())));
-    let [game, vectors] = [(&game, &links[0]), (&vectors, &links[1])].map(|(game, link)| Subject {
-        module: &game.module,
-        source: game.source.as_ref(),
-        linked: link.as_ref().map(|link| link as _),
-    });
+    let [game, vectors] =
+        [(&game, &links[0], &packs[..]), (&vectors, &links[1], &[])].map(|(game, link, packs)| Subject {
+            packs,
+            module: &game.module,
+            source: game.source.as_ref(),
+            linked: link.as_ref().map(|link| link as _),
+        });
     let file = open_match(&arguments.subject, &recording)?;
     let GameId { name, module, .. } = file.header().game.clone();
     let harness = Harness::new(game, vectors, file, arguments.turns.unwrap_or(u64::MAX), arguments.limit.time_limit)?;
@@ -104,10 +107,10 @@ fn describe(verdict: &Verdict) -> (&'static str, String) {
     }
 }
 
-/// The game, and the match file to play: the one that was given, or a new recording.
-fn prepare(arguments: &Arguments) -> Result<(Game, Vec<u8>)> {
+/// The game, its packs, and the match file to play: the one that was given, or a new recording.
+fn prepare(arguments: &Arguments) -> Result<(Game, Vec<Vec<u8>>, Vec<u8>)> {
     let (path, limit) = (&arguments.subject, arguments.limit.time_limit);
-    let bytes = if path.is_file() { read_file(path)? } else { Vec::new() };
+    let bytes = if path.is_file() { files::read(path)? } else { Vec::new() };
     if !Reader::recognises(&bytes) {
         ensure!(
             bytes.is_empty() || bytes.starts_with(b"\0asm"),
@@ -115,17 +118,33 @@ fn prepare(arguments: &Arguments) -> Result<(Game, Vec<u8>)> {
             path.display()
         );
         let game = find(path)?;
-        let running = game.instantiate(limit)?;
+        let running = game.instantiate(limit)?.with_packs(&arguments.setup.packs)?;
         let header = Header::offline(running.id, arguments.setup.setup(&running.description, 1)?);
-        return Ok((game, verify::record(running.simulation, header, arguments.turns.unwrap_or(DEFAULT_TURNS))?));
+        return Ok((
+            game,
+            running.packs,
+            verify::record(running.simulation, header, arguments.turns.unwrap_or(DEFAULT_TURNS))?,
+        ));
     }
-    let SetupOptions { seed, seats, rules } = &arguments.setup;
+    let SetupOptions { seed, seats, rules, packs } = &arguments.setup;
     ensure!(seed.is_none() && seats.is_none() && rules.is_empty(), "a match file has its own seed, seats and rules");
     let recorded = Reader::open(&bytes).with_context(|| path.display().to_string())?.header().game.clone();
     let game = arguments.game.as_deref().map_or_else(|| by_digest(path, &recorded), find)?;
-    let given = game.instantiate(limit)?.id;
-    ensure!(given == recorded, "{} was played with {recorded}, not with {given}", path.display());
-    Ok((game, bytes))
+    let mut given = game.instantiate(limit)?.with_packs(packs)?;
+    if packs.is_empty() {
+        // A relay keeps each pack by its digest, beside its journals.
+        let folder = std::path::absolute(path)?.with_file_name("../packs");
+        for pack in &recorded.packs {
+            if let Some(bytes) =
+                files::read(&folder.join(pack.digest.to_string())).ok().filter(|bytes| Digest::of(bytes) == pack.digest)
+            {
+                given.id.packs.push(pack.clone());
+                given.packs.push(bytes);
+            }
+        }
+    }
+    check_game(path, &recorded, &given.id)?;
+    Ok((game, given.packs, bytes))
 }
 
 /// A game by name or path, or from the crate in a folder.

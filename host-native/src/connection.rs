@@ -1,6 +1,7 @@
 //! A client on a websocket, for a game loop to poll.
 
 use std::{
+    collections::BTreeMap,
     io,
     sync::Arc,
     time::{Duration, Instant},
@@ -8,11 +9,13 @@ use std::{
 
 use mio::{Events, Poll, Token, Waker};
 use phalanx_core::{Game, Portable, Simulation};
-use phalanx_netcode::{Client, ClientConfig, ClientError, Event, SendError, limits::check_name};
+use phalanx_netcode::{
+    Client, ClientConfig, ClientError, Event, GameId, Lane, SendError, Transmit, limits::check_name,
+};
 
 use crate::{
     Linked,
-    socket::{Address, Socket},
+    socket::{Address, News, Socket},
 };
 
 /// What ends a connection.
@@ -22,61 +25,56 @@ pub enum Error {
     /// The address or the room's name will not do.
     #[error("{0}")]
     Address(String),
-    /// No connection came about.
-    #[error("cannot reach a relay at {0}: {1}")]
-    Unreachable(String, String),
-    /// The connection broke.
-    #[error("lost the relay at {0}: {1}")]
-    Lost(String, String),
-    /// The room or the game ended the match.
+    /// The relay, the room or the game ended the match.
     #[error(transparent)]
     Client(#[from] ClientError),
-    /// The system gave no socket or thread.
+    /// The system gave no socket, thread or random bytes.
     #[error(transparent)]
     Io(#[from] io::Error),
 }
 
-/// A seat in a room. It has no runtime of its own: all work happens in [`poll`](Self::poll), which never blocks.
+/// The default way to join a room on a relay such as `ws://127.0.0.1:7070`, with a new token.
+pub fn client_config(relay: &str, room: &str, game: GameId) -> Result<ClientConfig, Error> {
+    let mut random = [0; 40];
+    getrandom::fill(&mut random)
+        .map_err(|error| io::Error::other(format!("the system has no random source: {error}")))?;
+    Ok(ClientConfig::new(relay, room, game, random))
+}
+
+/// A place in a room. It has no runtime of its own: all work happens in [`poll`](Self::poll), which never blocks.
+/// It reconnects by itself.
 pub struct Connection<S> {
     client: Client<S>,
-    relay: String,
-    socket: Socket,
+    room: String,
+    sockets: BTreeMap<Lane, Socket>,
     readiness: Poll,
-    _waker: Arc<Waker>,
+    waker: Arc<Waker>,
     began: Instant,
 }
 
 impl<S: Simulation> Connection<S> {
-    /// Starts to connect to a room on a relay such as `ws://127.0.0.1:7070`. A failure to connect comes from `poll`.
-    pub fn open(relay: &str, room: &str, simulation: S, config: ClientConfig) -> Result<Self, Error> {
-        let address =
-            check_name("a room's name", room).and_then(|()| Address::new(relay, room)).map_err(Error::Address)?;
-        let readiness = Poll::new()?;
+    /// Prepares to connect. A failure to connect comes from `poll`.
+    pub fn open(simulation: S, config: ClientConfig) -> Result<Self, Error> {
+        let room = config.room.clone();
+        check_name("a room's name", &room).and_then(|()| Address::new(&config.relay, &room)).map_err(Error::Address)?;
+        let (readiness, client) = (Poll::new()?, Client::new(simulation, config)?);
         let waker = Arc::new(Waker::new(readiness.registry(), Token(0))?);
-        let (socket, client) = (Socket::dial(address, waker.clone())?, Client::new(Duration::ZERO, simulation, config));
-        Ok(Self { client, relay: relay.into(), socket, readiness, _waker: waker, began: Instant::now() })
+        Ok(Self { client, room, sockets: BTreeMap::new(), readiness, waker, began: Instant::now() })
     }
 
     /// The next event, if there is one yet. It plays at most one turn. Call it until it gives none, and often:
     /// it also sends the commands given so far, and answers the room's heartbeats.
     pub fn poll(&mut self) -> Result<Option<Event>, Error> {
-        let open = self.socket.poll_open(self.readiness.registry());
-        if !open.map_err(|why| Error::Unreachable(self.relay.clone(), why))? || self.client.has_left() {
-            return Ok(None);
-        }
-        // A send can fail because the relay has closed, while its reason still waits to be read.
-        let mut broken = self.flush().err();
+        self.transmit()?;
         loop {
-            match self.socket.receive() {
-                Ok(Some(bytes)) => self.client.handle_message(self.began.elapsed(), &bytes)?,
-                Ok(None) => break,
-                Err(why) => break broken = Some(why),
+            // Read first: taking in a message can take long, as when it starts a large world, and that is no silence.
+            let now = self.began.elapsed();
+            self.receive();
+            if let Some(event) = self.client.poll_event(now)? {
+                return Ok(Some(event));
             }
-        }
-        match self.client.poll_event(self.began.elapsed())? {
-            Some(event) => Ok(Some(event)),
-            None => {
-                broken.or_else(|| self.flush().err()).map_or(Ok(None), |why| Err(Error::Lost(self.relay.clone(), why)))
+            if !self.transmit()? {
+                return Ok(None);
             }
         }
     }
@@ -95,7 +93,7 @@ impl<S: Simulation> Connection<S> {
         loop {
             match self.poll()? {
                 Some(event) => return Ok(event),
-                None if self.client.has_left() => return Ok(Event::Left),
+                None if self.client.has_ended() => return Ok(Event::Left),
                 None => self.wait(Duration::MAX)?,
             }
         }
@@ -106,9 +104,42 @@ impl<S: Simulation> Connection<S> {
         &mut self.client
     }
 
-    fn flush(&mut self) -> Result<(), String> {
-        let now = self.began.elapsed();
-        self.socket.send(std::iter::from_fn(|| self.client.poll_transmit(now)))
+    fn receive(&mut self) {
+        self.sockets.retain(|&lane, socket| {
+            loop {
+                match socket.poll(self.readiness.registry()) {
+                    Ok(Some(News::Opened)) => self.client.handle_open(self.began.elapsed(), lane),
+                    Ok(Some(News::Message(bytes))) => self.client.handle_message(self.began.elapsed(), lane, &bytes),
+                    Ok(None) => break true,
+                    Err(why) => {
+                        self.client.handle_close(self.began.elapsed(), lane, &why);
+                        break false;
+                    }
+                }
+            }
+        });
+    }
+
+    /// Returns whether there was anything to do.
+    fn transmit(&mut self) -> Result<bool, Error> {
+        let mut any = false;
+        while let Some(transmit) = self.client.poll_transmit(self.began.elapsed()) {
+            match transmit {
+                Transmit::Send(lane, message) => {
+                    if let Some(socket) = self.sockets.get_mut(&lane) {
+                        socket.send(message);
+                    }
+                }
+                Transmit::Close(lane) => _ = self.sockets.remove(&lane),
+                Transmit::Connect(lane, relay) => match Address::new(&relay, &self.room) {
+                    Ok(address) => _ = self.sockets.insert(lane, Socket::dial(address, self.waker.clone())?),
+                    Err(why) => self.client.handle_close(self.began.elapsed(), lane, &why),
+                },
+            }
+            any = true;
+        }
+        self.sockets.values_mut().for_each(Socket::flush);
+        Ok(any)
     }
 }
 

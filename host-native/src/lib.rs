@@ -5,10 +5,11 @@
 //!
 //! ```no_run
 //! # use phalanx_core::*;
-//! # use phalanx_host_native::{Connection, Linked};
-//! # use phalanx_netcode::{ClientConfig, Event};
-//! # fn play<G: Game>(config: ClientConfig, draw: impl Fn(&G)) -> Result<(), phalanx_host_native::Error> {
-//! let mut connection = Connection::open("ws://127.0.0.1:7070", "friday", Linked::<G>::new(), config)?;
+//! # use phalanx_host_native::{Connection, Linked, client_config};
+//! # use phalanx_netcode::{Event, GameId};
+//! # fn play<G: Game>(game: GameId, draw: impl Fn(&G)) -> Result<(), phalanx_host_native::Error> {
+//! let config = client_config("ws://127.0.0.1:7070", "friday", game)?;
+//! let mut connection = Connection::open(Linked::<G>::new(), config)?;
 //! loop {
 //!     while let Some(event) = connection.poll()? {
 //!         if let Event::Desync(desync) = event {
@@ -31,6 +32,6 @@ mod wasm;
 #[cfg(feature = "wasmtime")]
 pub use self::wasm::{Compiled, DEFAULT_TIME_LIMIT, WasmInstance};
 pub use self::{
-    connection::{Connection, Error},
+    connection::{Connection, Error, client_config},
     linked::Linked,
 };

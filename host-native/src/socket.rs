@@ -64,6 +64,12 @@ pub(crate) enum Socket {
     Open(Box<WebSocket<mio::net::TcpStream>>),
 }
 
+/// What a socket has to tell.
+pub(crate) enum News {
+    Opened,
+    Message(Bytes),
+}
+
 impl Socket {
     /// Starts to connect. `waker` is woken when that has worked or failed.
     pub fn dial(address: Address, waker: Arc<Waker>) -> io::Result<Self> {
@@ -76,43 +82,46 @@ impl Socket {
         Ok(Self::Dialling(receiver))
     }
 
-    /// Whether the socket is open, now that it may have connected.
-    pub fn poll_open(&mut self, registry: &Registry) -> Result<bool, String> {
-        if let Self::Dialling(receiver) = self {
-            let Ok(stream) = receiver.try_recv() else { return Ok(false) };
-            let mut stream = mio::net::TcpStream::from_std(stream?);
-            registry
-                .register(&mut stream, Token(1), Interest::READABLE | Interest::WRITABLE)
-                .map_err(|error| error.to_string())?;
-            let config = WebSocketConfig::default().read_buffer_size(16 << 10);
-            let config =
-                config.max_message_size(Some(MAX_RELAY_MESSAGE_BYTES)).max_frame_size(Some(MAX_RELAY_MESSAGE_BYTES));
-            // The relay says nothing before the client has, so the handshake has read no frame's bytes.
-            *self = Self::Open(Box::new(WebSocket::from_raw_socket(stream, Role::Client, Some(config))));
-        }
-        Ok(true)
-    }
-
-    /// The next message, if one has come.
-    pub fn receive(&mut self) -> Result<Option<Bytes>, String> {
-        let Self::Open(socket) = self else { return Ok(None) };
-        loop {
-            match unblocked(socket.read())? {
-                Some(Message::Binary(bytes)) => return Ok(Some(bytes)),
-                Some(Message::Close(_)) => return Err("it closed the connection".into()),
-                Some(_) => {}
-                None => return Ok(None),
+    /// The next news, if there is any yet. An error is why the socket closed.
+    pub fn poll(&mut self, registry: &Registry) -> Result<Option<News>, String> {
+        match self {
+            Self::Dialling(receiver) => {
+                let Ok(stream) = receiver.try_recv() else { return Ok(None) };
+                let mut stream = mio::net::TcpStream::from_std(stream?);
+                registry
+                    .register(&mut stream, Token(1), Interest::READABLE | Interest::WRITABLE)
+                    .map_err(|error| error.to_string())?;
+                let config = WebSocketConfig::default().read_buffer_size(16 << 10);
+                let config = config
+                    .max_message_size(Some(MAX_RELAY_MESSAGE_BYTES))
+                    .max_frame_size(Some(MAX_RELAY_MESSAGE_BYTES));
+                // The relay says nothing before the client has, so the handshake has read no frame's bytes.
+                *self = Self::Open(Box::new(WebSocket::from_raw_socket(stream, Role::Client, Some(config))));
+                Ok(Some(News::Opened))
             }
+            Self::Open(socket) => loop {
+                match unblocked(socket.read())? {
+                    Some(Message::Binary(bytes)) => return Ok(Some(News::Message(bytes))),
+                    Some(Message::Close(_)) => return Err("it closed the connection".into()),
+                    Some(_) => {}
+                    None => return Ok(None),
+                }
+            },
         }
     }
 
-    /// Sends what it can of `messages`, and keeps the rest for the next call.
-    pub fn send(&mut self, messages: impl Iterator<Item = Vec<u8>>) -> Result<(), String> {
-        let Self::Open(socket) = self else { return Ok(()) };
-        for message in messages {
-            unblocked(socket.write(Message::Binary(message.into())))?;
+    /// Queues a message. A failure is left for [`poll`](Self::poll) to find, after any reason that the relay sent.
+    pub fn send(&mut self, message: Vec<u8>) {
+        if let Self::Open(socket) = self {
+            _ = socket.write(Message::Binary(message.into()));
         }
-        unblocked(socket.flush()).map(|_| ())
+    }
+
+    /// Sends what it can of the queued messages, and keeps the rest for the next call.
+    pub fn flush(&mut self) {
+        if let Self::Open(socket) = self {
+            _ = socket.flush();
+        }
     }
 }
 

@@ -1,19 +1,21 @@
 //! The relay's routes.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use http_body_util::Full;
 use hyper::{Method, Request, Response, StatusCode, body::Incoming, header};
 use percent_encoding::percent_decode_str;
-use phalanx_netcode::limits::check_name;
+use phalanx_netcode::{Digest, GameId, RoomInfo, limits::check_name};
 use serde_json::{Value, json};
 
-use crate::{Relay, link};
+use crate::{link, rooms::Rooms, task::blocking};
 
 type Reply = hyper::http::Result<Response<Full<Bytes>>>;
 
 const TEXT: &str = "text/plain; charset=utf-8";
 
-pub(crate) fn respond(relay: &Relay, request: Request<Incoming>) -> Reply {
+pub(crate) async fn respond(rooms: Arc<Rooms>, request: Request<Incoming>) -> Reply {
     if !matches!(*request.method(), Method::GET | Method::HEAD) {
         return error(StatusCode::METHOD_NOT_ALLOWED, "only GET and HEAD are served".into());
     }
@@ -22,20 +24,22 @@ pub(crate) fn respond(relay: &Relay, request: Request<Incoming>) -> Reply {
     };
     let path = path.strip_prefix('/').unwrap_or(&path);
     if let Some(room) = path.strip_prefix("rooms/") {
-        return upgrade(relay, room, request);
+        return match check_name("a room's name", room) {
+            Err(problem) => error(StatusCode::BAD_REQUEST, problem),
+            Ok(()) if hyper_tungstenite::is_upgrade_request(&request) => upgrade(rooms, room.into(), request),
+            Ok(()) => look_up(&rooms, room),
+        };
     }
-    let site = &relay.site;
-    let digest = path.strip_prefix("modules/").and_then(|file| file.strip_suffix(".wasm")?.parse().ok());
-    if let Some(module) = digest.and_then(|digest| site.modules.get(&digest)) {
-        return reply(StatusCode::OK, "application/wasm", "public, max-age=31536000, immutable", module.clone());
+    let module = path.strip_prefix("modules/").and_then(|file| file.strip_suffix(".wasm"));
+    if let Some(digest) = module.or(path.strip_prefix("packs/")).and_then(|digest| digest.parse().ok()) {
+        return asset(&rooms, digest, media_type(path)).await;
     }
-    let path = if path.is_empty() { "index.html" } else { path };
+    let (site, path) = (&rooms.site, if path.is_empty() { "index.html" } else { path });
     let body = match path {
-        "games.json" => list(site.games.iter().map(|(name, module)| json!({ "name": name, "module": module.to_string() }))),
-        "rooms.json" => list(relay.rooms.list().into_iter().map(|(name, room)| {
-            let (game, module) = (room.game.name, room.game.module.to_string());
-            json!({ "name": name, "game": game, "module": module, "taken": room.taken, "seats": room.seats, "started": room.started })
-        })),
+        "games.json" => {
+            list(site.games.iter().map(|(name, module)| json!({ "name": name, "module": module.to_string() })))
+        }
+        "rooms.json" => list(rooms.list().iter().map(|(name, room)| live(name, room))),
         _ => match site.files.get(path) {
             Some(file) => file.clone(),
             None => return error(StatusCode::NOT_FOUND, "there is no such page".into()),
@@ -44,13 +48,9 @@ pub(crate) fn respond(relay: &Relay, request: Request<Incoming>) -> Reply {
     reply(StatusCode::OK, media_type(path), "no-cache", body)
 }
 
-fn upgrade(relay: &Relay, room: &str, request: Request<Incoming>) -> Reply {
-    if let Err(problem) = check_name("a room's name", room) {
-        return error(StatusCode::BAD_REQUEST, problem);
-    }
+fn upgrade(rooms: Arc<Rooms>, room: String, request: Request<Incoming>) -> Reply {
     match hyper_tungstenite::upgrade(request, Some(link::config())) {
         Ok((response, socket)) => {
-            let (rooms, room) = (relay.rooms.clone(), room.to_owned());
             tokio::spawn(async move {
                 if let Ok(socket) = socket.await {
                     link::run(socket, &rooms, &room).await;
@@ -58,7 +58,39 @@ fn upgrade(relay: &Relay, room: &str, request: Request<Incoming>) -> Reply {
             });
             Ok(response)
         }
-        Err(problem) => error(StatusCode::BAD_REQUEST, format!("a room is reached by websocket: {problem}")),
+        Err(problem) => error(StatusCode::BAD_REQUEST, format!("the websocket handshake is malformed: {problem}")),
+    }
+}
+
+fn look_up(rooms: &Rooms, name: &str) -> Reply {
+    let stored =
+        || rooms.store.find(name, None).map(|stored| listing(name, &stored.game, [0, stored.seats], true, false));
+    match rooms.info(name).map(|room| live(name, &room)).or_else(stored) {
+        Some(room) => reply(StatusCode::OK, "application/json", "no-cache", room.to_string().into()),
+        None => error(StatusCode::NOT_FOUND, "there is no such room".into()),
+    }
+}
+
+fn live(name: &str, room: &RoomInfo) -> Value {
+    listing(name, &room.game, [room.taken, room.seats], room.started, room.locked)
+}
+
+fn listing(name: &str, game: &GameId, [taken, seats]: [u16; 2], started: bool, locked: bool) -> Value {
+    let packs = game.packs.iter().map(|pack| json!({ "name": pack.name, "digest": pack.digest.to_string() }));
+    json!({ "name": name, "game": game.name, "module": game.module.to_string(), "packs": Value::from_iter(packs),
+        "taken": taken, "seats": seats, "started": started, "locked": locked })
+}
+
+async fn asset(rooms: &Rooms, digest: Digest, media_type: &str) -> Reply {
+    let store = rooms.store.clone();
+    let found = match rooms.site.modules.get(&digest) {
+        Some(module) => Ok(Some(module.clone())),
+        None => blocking(move || store.asset(digest)).await.map(|asset| asset.map(Bytes::from)),
+    };
+    match found {
+        Ok(Some(bytes)) => reply(StatusCode::OK, media_type, "public, max-age=31536000, immutable", bytes),
+        Ok(None) => error(StatusCode::NOT_FOUND, "there is no such module or pack".into()),
+        Err(problem) => error(StatusCode::INTERNAL_SERVER_ERROR, format!("the store failed: {}", problem.kind())),
     }
 }
 

@@ -3,9 +3,10 @@
 //! | Route | Gives |
 //! |---|---|
 //! | `/rooms/NAME`, as a websocket | a link to that room |
-//! | `/rooms.json` | the rooms that exist |
+//! | `/rooms/NAME` | that room or its stored match, as JSON |
+//! | `/rooms.json` | the rooms that clients are in |
 //! | `/games.json` | the games whose modules are served |
-//! | `/modules/DIGEST.wasm` | a module |
+//! | `/modules/DIGEST.wasm`, `/packs/DIGEST` | a module or pack |
 //! | anything else | a file of the site |
 
 mod http;
@@ -13,6 +14,7 @@ mod link;
 mod rooms;
 mod site;
 mod store;
+mod task;
 
 use std::{sync::Arc, time::Duration};
 
@@ -23,7 +25,7 @@ use tokio::net::TcpListener;
 use self::rooms::Rooms;
 pub use self::{
     site::Site,
-    store::{Directory, Journal, Store},
+    store::{Directory, Journal, Store, StoredMatch},
 };
 
 /// How long a connection may take over the head of a request, so that one which stalls is not held for ever.
@@ -36,14 +38,12 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 #[derive(Clone)]
 pub struct Relay {
     rooms: Arc<Rooms>,
-    site: Arc<Site>,
 }
 
 impl Relay {
     /// A relay that journals to `store` and serves `site`.
     pub fn new(store: impl Store, site: Site) -> Self {
-        let site = Arc::new(site);
-        Self { rooms: Arc::new(Rooms::new(Arc::new(store), site.clone())), site }
+        Self { rooms: Arc::new(Rooms::new(Arc::new(store), site)) }
     }
 
     /// Serves connections until this future is dropped. It needs a tokio runtime with I/O and time.
@@ -53,8 +53,8 @@ impl Relay {
                 Ok((stream, _)) => {
                     // Nagle's algorithm would hold each small turn back for the last one's acknowledgement.
                     _ = stream.set_nodelay(true);
-                    let relay = self.clone();
-                    let service = service_fn(move |request| std::future::ready(http::respond(&relay, request)));
+                    let rooms = self.rooms.clone();
+                    let service = service_fn(move |request| http::respond(rooms.clone(), request));
                     let mut server = http1::Builder::new();
                     server.timer(TokioTimer::new()).header_read_timeout(HANDSHAKE_TIMEOUT);
                     tokio::spawn(server.serve_connection(TokioIo::new(stream), service).with_upgrades());

@@ -15,7 +15,7 @@ use phalanx_netcode::limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_RELAY_MESSAGE_BYTES}
 use tokio::sync::{mpsc, oneshot};
 use tokio_tungstenite::tungstenite::{Message, protocol::WebSocketConfig};
 
-use crate::rooms::{Input, Rooms};
+use crate::{rooms::Rooms, task::Input};
 
 /// Bytes that may wait for one client before it is dropped, so that one which never reads costs bounded memory.
 /// A single message may be larger, up to [`MAX_RELAY_MESSAGE_BYTES`].

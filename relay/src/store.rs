@@ -1,21 +1,52 @@
 //! Where the relay keeps matches.
 
 use std::{
-    fs::{self, File},
-    io::{self, Write},
+    collections::BTreeMap,
+    fs::{self, File, TryLockError},
+    io::{self, Read, Seek, Write},
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use phalanx_netcode::{Digest, MatchId};
+use phalanx_netcode::{Digest, GameId, Header, MatchId, file::Reader};
 
-/// The relay's storage. It is given ids and digests, never a name that a client chose.
+/// Bytes that are read of each journal at the start, to index it. No header is larger.
+const MAX_HEADER_BYTES: u64 = 1 << 20;
+
+/// The relay's storage. Names that clients chose are only ever looked up, and never become paths.
+/// All but [`find`](Self::find) are called on threads that may block.
 pub trait Store: Send + Sync + 'static {
-    /// Creates the journal of a new match.
-    fn create(&self, id: MatchId) -> io::Result<Arc<dyn Journal>>;
+    /// The match of a room with this id, or else the one that was played there last.
+    fn find(&self, room: &str, id: Option<MatchId>) -> Option<StoredMatch>;
 
-    /// Keeps the module that a match is played with, so that its journal can be replayed after the game has changed.
-    fn keep(&self, digest: Digest, module: &[u8]) -> io::Result<()>;
+    /// Creates the journal of a match that is new here.
+    fn create(&self, header: &Header) -> io::Result<Arc<dyn Journal>>;
+
+    /// A match's journal, and its secrets if it has any.
+    fn read(&self, id: MatchId) -> io::Result<(Vec<u8>, Option<Vec<u8>>)>;
+
+    /// Cuts a journal to `len` bytes, and opens it to append.
+    fn reopen(&self, id: MatchId, len: u64) -> io::Result<Arc<dyn Journal>>;
+
+    /// Keeps a match's secrets, in place of any before, where only the relay can read them.
+    fn keep_secrets(&self, id: MatchId, secrets: &[u8]) -> io::Result<()>;
+
+    /// Keeps a module or pack, for browsers and so that journals can be replayed after the game has changed.
+    fn keep_asset(&self, digest: Digest, bytes: &[u8]) -> io::Result<()>;
+
+    /// A module or pack that was kept.
+    fn asset(&self, digest: Digest) -> io::Result<Option<Vec<u8>>>;
+}
+
+/// What a store knows of a match without reading it.
+#[derive(Clone, Debug)]
+pub struct StoredMatch {
+    /// Its id.
+    pub id: MatchId,
+    /// Its game and packs.
+    pub game: GameId,
+    /// Its number of seats.
+    pub seats: u16,
 }
 
 /// A match file that is being written.
@@ -27,40 +58,143 @@ pub trait Journal: Send + Sync {
     fn sync(&self) -> io::Result<()>;
 }
 
-/// A store in a directory: `matches/ID.phx` and `modules/DIGEST.wasm`.
+/// A store in a directory: `matches/ID.phx`, `modules/DIGEST.wasm`, `packs/DIGEST` and `secrets/ID`.
 #[derive(Debug)]
 pub struct Directory {
-    matches: PathBuf,
-    modules: PathBuf,
+    root: PathBuf,
+    /// Each room's matches, the one played last at the end.
+    rooms: Mutex<BTreeMap<String, Vec<StoredMatch>>>,
+    /// Two relays appending to one journal would ruin it.
+    _lock: File,
 }
 
 impl Directory {
-    /// Opens the directory, creating it if need be, and checks that it can be written.
-    pub fn open(path: &Path) -> io::Result<Self> {
-        let store = Self { matches: path.join("matches"), modules: path.join("modules") };
-        for folder in [&store.matches, &store.modules] {
-            fs::create_dir_all(folder)?;
-            tempfile::tempfile_in(folder)?;
+    /// Opens the directory, creating it if need be, and finds the matches in it.
+    pub fn open(root: &Path) -> io::Result<Self> {
+        ["matches", "modules", "packs", "secrets"]
+            .iter()
+            .try_for_each(|folder| fs::create_dir_all(root.join(folder)))?;
+        let lock = File::create(root.join("lock"))?;
+        lock.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => io::Error::other("another relay is using it"),
+            TryLockError::Error(error) => error,
+        })?;
+        let store = Self { root: root.into(), rooms: Mutex::default(), _lock: lock };
+        let files = fs::read_dir(root.join("matches"))?
+            .map(|entry| entry.and_then(|entry| Ok((entry.metadata()?.modified()?, entry.path()))));
+        let mut files = files.collect::<io::Result<Vec<_>>>()?;
+        files.sort();
+        for (_, path) in files.iter().filter(|(_, path)| path.extension().is_some_and(|ending| ending == "phx")) {
+            let mut start = Vec::new();
+            File::open(path)?.take(MAX_HEADER_BYTES).read_to_end(&mut start)?;
+            match Reader::open(&start) {
+                Ok(file) if *path == store.journal(file.header().id) => store.index(file.header()),
+                Ok(_) => tracing::warn!(?path, "this journal is not named after its match, and is left alone"),
+                Err(error) => tracing::warn!(?path, %error, "this journal cannot be read, and is left alone"),
+            }
         }
         Ok(store)
+    }
+
+    fn rooms(&self) -> MutexGuard<'_, BTreeMap<String, Vec<StoredMatch>>> {
+        self.rooms.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn index(&self, Header { id, room, game, setup, .. }: &Header) {
+        let stored = StoredMatch { id: *id, game: game.clone(), seats: setup.seats.len() as u16 };
+        self.rooms().entry(room.clone()).or_default().push(stored);
+    }
+
+    fn journal(&self, id: MatchId) -> PathBuf {
+        self.root.join(format!("matches/{id}.phx"))
+    }
+
+    fn secrets(&self, id: MatchId) -> PathBuf {
+        self.root.join(format!("secrets/{id}"))
+    }
+
+    fn assets(&self, digest: Digest) -> [PathBuf; 2] {
+        [format!("modules/{digest}.wasm"), format!("packs/{digest}")].map(|path| self.root.join(path))
+    }
+
+    /// Keeps what is about to be cut from a journal beside it. After a crash that is half a record, but after damage
+    /// to the disk it may be much that somebody wants.
+    fn set_aside(&self, id: MatchId, file: &mut File, from: u64) -> io::Result<()> {
+        if file.metadata()?.len() > from {
+            file.seek(io::SeekFrom::Start(from))?;
+            io::copy(
+                file,
+                &mut File::options().create(true).append(true).open(self.journal(id).with_added_extension("cut"))?,
+            )?;
+            file.set_len(from)?;
+        }
+        Ok(())
     }
 }
 
 impl Store for Directory {
-    fn create(&self, id: MatchId) -> io::Result<Arc<dyn Journal>> {
-        Ok(Arc::new(File::create_new(self.matches.join(format!("{id}.phx")))?))
+    fn find(&self, room: &str, id: Option<MatchId>) -> Option<StoredMatch> {
+        self.rooms().get(room)?.iter().rfind(|stored| id.is_none_or(|id| id == stored.id)).cloned()
     }
 
-    fn keep(&self, digest: Digest, module: &[u8]) -> io::Result<()> {
-        let path = self.modules.join(format!("{digest}.wasm"));
-        if !path.exists() {
-            let mut file = tempfile::NamedTempFile::new_in(&self.modules)?;
-            file.write_all(module)?;
-            file.as_file().sync_all()?;
-            file.persist(path)?;
+    fn create(&self, header: &Header) -> io::Result<Arc<dyn Journal>> {
+        if self.rooms().values().flatten().any(|stored| stored.id == header.id) {
+            return Err(io::ErrorKind::AlreadyExists.into());
         }
-        Ok(())
+        // A file that is there all the same lost its header in a power cut.
+        let mut file = File::options().read(true).append(true).create(true).open(self.journal(header.id))?;
+        self.set_aside(header.id, &mut file, 0)?;
+        sync_folder(&self.root.join("matches"));
+        self.index(header);
+        Ok(Arc::new(file))
     }
+
+    fn read(&self, id: MatchId) -> io::Result<(Vec<u8>, Option<Vec<u8>>)> {
+        Ok((fs::read(self.journal(id))?, read_if_there(&self.secrets(id))?))
+    }
+
+    fn reopen(&self, id: MatchId, len: u64) -> io::Result<Arc<dyn Journal>> {
+        self.set_aside(id, &mut File::options().read(true).write(true).open(self.journal(id))?, len)?;
+        self.rooms().values_mut().for_each(|matches| matches.sort_by_key(|stored| stored.id == id));
+        Ok(Arc::new(File::options().append(true).open(self.journal(id))?))
+    }
+
+    fn keep_secrets(&self, id: MatchId, secrets: &[u8]) -> io::Result<()> {
+        replace(&self.secrets(id), secrets)
+    }
+
+    fn keep_asset(&self, digest: Digest, bytes: &[u8]) -> io::Result<()> {
+        let [module, pack] = self.assets(digest);
+        let path = if bytes.starts_with(b"\0asm") { module } else { pack };
+        if path.exists() { Ok(()) } else { replace(&path, bytes) }
+    }
+
+    fn asset(&self, digest: Digest) -> io::Result<Option<Vec<u8>>> {
+        self.assets(digest).iter().find_map(|path| read_if_there(path).transpose()).transpose()
+    }
+}
+
+fn read_if_there(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        read => read.map(Some),
+    }
+}
+
+/// Writes a file whole or not at all, readable by its owner alone.
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    sync_folder(folder);
+    Ok(())
+}
+
+/// Makes a new file's name outlive a power cut. Windows cannot open a folder, and needs no such step.
+fn sync_folder(folder: &Path) {
+    _ = File::open(folder).and_then(|folder| folder.sync_all());
 }
 
 impl Journal for File {

@@ -3,8 +3,8 @@
 mod offline;
 pub mod verify;
 
-use phalanx_core::{Fault, Print};
-use phalanx_netcode::{GameId, file};
+use phalanx_core::Fault;
+use phalanx_netcode::file;
 
 pub use self::offline::{OfflineMatch, Played};
 
@@ -21,22 +21,7 @@ pub enum Error {
     /// A match file cannot be read or written.
     #[error(transparent)]
     File(#[from] file::Error),
-    /// A match file is of another game or module.
-    #[error("it was played with {recorded}, not with {given}")]
-    OtherGame {
-        /// What the file names.
-        recorded: Box<GameId>,
-        /// What it was opened with.
-        given: Box<GameId>,
-    },
-    /// Playing a file again did not give the print that it holds.
-    #[error("turn {turn} was recorded with the print {recorded}, and now gives {found}")]
-    OtherPrint {
-        /// The turn.
-        turn: u64,
-        /// What the file holds.
-        recorded: Print,
-        /// What came out.
-        found: Print,
-    },
+    /// A match file cannot be played again.
+    #[error(transparent)]
+    Replay(#[from] file::ReplayError),
 }

@@ -1,11 +1,9 @@
 //! A match without a network, in which every player gives the commands that the game suggests.
 
-use std::collections::BTreeMap;
-
 use phalanx_core::{Fault, Holder, Print, Seat, Simulation, Stepped};
 use phalanx_netcode::{
     Command, Entry, GameId, Header, Ledger,
-    file::{Reader, Record, Snapshot, Writer},
+    file::{Ending, Record, Snapshot, Writer},
 };
 
 use crate::Error;
@@ -16,6 +14,8 @@ pub struct OfflineMatch<S> {
     simulation: S,
     header: Header,
     ledger: Ledger,
+    /// The entries with which the file that was resumed had begun the next turn.
+    open: Vec<Entry>,
     /// Whether the world came from a file, so that a recording must start with it.
     resumed: bool,
     recording: Option<(Writer, Vec<u8>)>,
@@ -39,45 +39,13 @@ impl<S: Simulation> OfflineMatch<S> {
     /// Starts a match.
     pub fn start(mut simulation: S, header: Header) -> Result<Self, Error> {
         simulation.start(&header.setup)?;
-        Ok(Self { simulation, ledger: Ledger::new(&header), header, resumed: false, recording: None })
+        Ok(Self { simulation, ledger: Ledger::new(&header), header, open: Vec::new(), resumed: false, recording: None })
     }
 
     /// Goes on from the end of a save, replay or journal, checking the prints that it holds on the way.
-    pub fn resume(mut simulation: S, game: &GameId, mut file: Reader<'_>) -> Result<Self, Error> {
-        let header = file.header().clone();
-        if header.game != *game {
-            return Err(Error::OtherGame { recorded: Box::new(header.game), given: Box::new(game.clone()) });
-        }
-        let (mut snapshot, mut entries, mut prints) = (None, Vec::new(), BTreeMap::new());
-        while let Some(record) = file.next().transpose()? {
-            match record {
-                Record::Entry(entry) => entries.push((file.ledger().entries, entry)),
-                Record::Print(turn, print) => _ = prints.insert(turn, print),
-                Record::Snapshot(latest) => snapshot = Some(latest),
-                _ => {}
-            }
-        }
-        let played = snapshot.as_ref().map_or(0, |snapshot| snapshot.ledger.entries);
-        let check = |simulation: &mut S, turn, recorded: Option<&Print>| match recorded {
-            Some(&recorded) => match simulation.print(turn)? {
-                found if found != recorded => Err(Error::OtherPrint { turn, recorded, found }),
-                _ => Ok(()),
-            },
-            None => Ok(()),
-        };
-        match snapshot {
-            Some(snapshot) => {
-                simulation.load(&snapshot.unpack()?)?;
-                check(&mut simulation, snapshot.ledger.turn, Some(&snapshot.print))?;
-            }
-            None => simulation.start(&header.setup)?,
-        }
-        for (_, entry) in entries.iter().filter(|(number, _)| *number > played) {
-            if let Some(Stepped { turn, .. }) = entry.play(&mut simulation, |_, _| ())? {
-                check(&mut simulation, turn, prints.get(&turn))?;
-            }
-        }
-        Ok(Self { simulation, header, ledger: file.ledger().clone(), resumed: true, recording: None })
+    pub fn resume(mut simulation: S, game: &GameId, file: &Ending) -> Result<Self, Error> {
+        let (ledger, header) = (file.replay(game, &mut simulation)?, file.header().clone());
+        Ok(Self { simulation, header, ledger, open: file.open_entries(), resumed: true, recording: None })
     }
 
     /// What the match started from.
@@ -108,13 +76,19 @@ impl<S: Simulation> OfflineMatch<S> {
 
     /// A save: a match file that starts with the world as it is now.
     pub fn save(&mut self) -> Result<Vec<u8>, Error> {
-        Ok(self.begin_file(true)?.1)
+        let (mut writer, mut bytes) = self.begin_file(true)?;
+        self.open.iter().try_for_each(|entry| writer.record(&Record::Entry(entry.clone()), &mut bytes))?;
+        Ok(bytes)
     }
 
     /// Plays one turn. `extra` are further commands for the first player.
     pub fn play_turn(&mut self, mut extra: Vec<Vec<u8>>) -> Result<Played, Error> {
         let turn = self.ledger.turn + 1;
         let in_turn = |fault| Error::Turn(turn, fault);
+        for entry in std::mem::take(&mut self.open) {
+            self.append(&entry)?;
+            entry.play(&mut self.simulation, |_, _| ()).map_err(in_turn)?;
+        }
         let mut commands = Vec::new();
         for (record, seat) in self.ledger.seats.iter().zip((0..).map(Seat)) {
             if record.holder == Holder::Player {
@@ -127,13 +101,17 @@ impl<S: Simulation> OfflineMatch<S> {
             }
         }
         let (count, mut refused, entry) = (commands.len() as u64, 0, Entry::Turn(commands));
-        self.ledger.append(&entry).expect("the commands were numbered in order");
-        // Recorded first, so that a turn on which the game panics can be played again.
-        self.write(&Record::Entry(entry.clone()))?;
+        self.append(&entry)?;
         let stepped = entry.play(&mut self.simulation, |_, _| refused += 1).map_err(in_turn)?;
         let print = self.print().map_err(in_turn)?;
         self.write(&Record::Print(turn, print))?;
         Ok(Played { stepped: stepped.expect("a turn has a step"), print, commands: count, refused })
+    }
+
+    /// An entry is recorded before it is played, so that a turn on which the game panics can be played again.
+    fn append(&mut self, entry: &Entry) -> Result<(), Error> {
+        self.ledger.append(entry).expect("the entry was read from a file that checked it, or numbered here");
+        self.write(&Record::Entry(entry.clone()))
     }
 
     fn write(&mut self, record: &Record) -> Result<(), Error> {
@@ -144,7 +122,7 @@ impl<S: Simulation> OfflineMatch<S> {
         let (mut bytes, turn, print) = (Vec::new(), self.ledger.turn, self.print()?);
         let mut writer = Writer::begin(&self.header, &mut bytes)?;
         let first = if with_world {
-            Record::Snapshot(Snapshot::pack(self.ledger.clone(), print, &self.simulation.save(turn)?))
+            Record::Rebase(Snapshot::pack(self.ledger.clone(), print, &self.simulation.save(turn)?))
         } else {
             Record::Print(turn, print)
         };

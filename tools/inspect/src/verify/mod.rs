@@ -27,6 +27,8 @@ const MALFORMED_EVERY: u64 = 25;
 pub struct Subject<'a> {
     /// Its module.
     pub module: &'a [u8],
+    /// The canonical bytes of its packs, in order.
+    pub packs: &'a [Vec<u8>],
     /// The folder of its crate, from which native targets are built.
     pub source: Option<&'a PathBuf>,
     /// The game as it is linked into this program, which then stands for its own processor and profile.
@@ -77,7 +79,7 @@ impl<'a> Harness<'a> {
         turns: u64,
         time_limit: Duration,
     ) -> Result<Self, Error> {
-        let mut tape = Tape::of_match(file, turns)?;
+        let mut tape = Tape::of_match(file, game.packs, turns)?;
         let (replies, stopped) = runner::wasmtime(game.module, &tape, time_limit);
         let failure = replies.iter().position(|reply| reply.failed);
         if let Some(fault) = failure.map(|at| tape::fault(&replies[at])).or(stopped) {

@@ -27,19 +27,28 @@ pub(super) struct Call {
 }
 
 impl Tape {
-    pub fn of_match(mut file: Reader<'_>, turns: u64) -> Result<Self, Error> {
-        let (mut tape, mut prints, mut played) = (Self::default(), BTreeMap::new(), 0);
+    pub fn of_match(mut file: Reader<'_>, packs: &[Vec<u8>], turns: u64) -> Result<Self, Error> {
+        let (mut tape, mut played) = (Self::default(), 0);
         let mut turn = file.ledger().turn;
+        if !packs.is_empty() {
+            tape.push(Op::UsePacks, packs.to_vec().to_bytes(), turn);
+        }
+        let first = tape.calls.len();
         tape.push(Op::Start, file.header().setup.to_bytes(), turn);
-        tape.push(Op::Print, turn.to_bytes(), turn);
+        // Where each turn's print is asked for.
+        let mut prints = BTreeMap::from([(turn, tape.push(Op::Print, turn.to_bytes(), turn))]);
         while let Some(record) = file.next().transpose()? {
             match record {
-                Record::Print(turn, print) => _ = prints.insert(turn, print),
-                Record::Snapshot(snapshot) if tape.calls.len() == 2 => {
-                    (turn, tape) = (snapshot.ledger.turn, Self::default());
-                    prints.insert(turn, snapshot.print);
+                Record::Print(turn, print) => tape.expect(&prints, turn, print),
+                Record::Rebase(snapshot) if played < turns => {
+                    // A save starts here, and not from its setup.
+                    if played == 0 {
+                        tape.calls.truncate(first);
+                    }
+                    turn = snapshot.ledger.turn;
                     tape.push(Op::Load, snapshot.unpack()?, turn);
-                    tape.push(Op::Print, turn.to_bytes(), turn);
+                    prints = [(turn, tape.push(Op::Print, turn.to_bytes(), turn))].into();
+                    tape.expect(&prints, turn, snapshot.print);
                 }
                 Record::Entry(entry) if played < turns => {
                     for command in entry.commands() {
@@ -51,7 +60,7 @@ impl Tape {
                     if matches!(entry, Entry::Turn(_)) {
                         (turn, played) = (turn + 1, played + 1);
                         tape.push(Op::Step, Vec::new(), turn);
-                        tape.push(Op::Print, turn.to_bytes(), turn);
+                        prints.insert(turn, tape.push(Op::Print, turn.to_bytes(), turn));
                     }
                 }
                 _ => {}
@@ -59,9 +68,6 @@ impl Tape {
         }
         // What follows the last turn has no print to show in.
         while tape.calls.pop_if(|call| call.op != Op::Print).is_some() {}
-        for call in tape.calls.iter_mut().filter(|call| call.op == Op::Print) {
-            call.expected = prints.get(&call.turn).map(Portable::to_bytes);
-        }
         Ok(tape)
     }
 
@@ -80,8 +86,16 @@ impl Tape {
         self.calls.iter().filter(|call| call.op == op).count()
     }
 
-    fn push(&mut self, op: Op, input: Vec<u8>, turn: u64) {
+    /// Returns where the call stands.
+    fn push(&mut self, op: Op, input: Vec<u8>, turn: u64) -> usize {
         self.calls.push(Call { op, input, turn, expected: None });
+        self.calls.len() - 1
+    }
+
+    fn expect(&mut self, prints: &BTreeMap<u64, usize>, turn: u64, print: Print) {
+        if let Some(&index) = prints.get(&turn) {
+            self.calls[index].expected = Some(print.to_bytes());
+        }
     }
 }
 

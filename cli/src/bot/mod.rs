@@ -1,0 +1,134 @@
+//! `phalanx bot`.
+
+mod flags;
+mod news;
+
+use std::{fs::File, io::Write, path::Path};
+
+use anyhow::{Context, Error, Result};
+use phalanx_core::{Print, Simulation};
+use phalanx_host_native::Connection;
+use phalanx_netcode::{Desync, Event, SendError, wire::Control};
+use serde_json::json;
+
+pub use self::flags::Arguments;
+use crate::{
+    files::Replacement,
+    games::Game,
+    output::{self, Output, Status, note},
+};
+
+/// A bot that is further behind than this gives no commands: they would be for a world that is long gone.
+const MAX_BEHIND: u64 = 16;
+
+struct Bot<'a> {
+    arguments: &'a Arguments,
+    connection: Connection<Box<dyn Simulation>>,
+    recording: Option<Recording<'a>>,
+    last_print: Option<Print>,
+    commands: usize,
+    refused: usize,
+}
+
+pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
+    let game = Game::find(&arguments.game)?;
+    let running = game.run(&arguments.engine)?.with_packs(&arguments.setup.packs)?;
+    let config = arguments.config(&running, &game.module)?;
+    let save = arguments.save.as_deref().map(Replacement::create).transpose()?;
+    let recording = arguments.record.as_deref().map(Recording::open).transpose()?;
+    let connection = Connection::open(running.simulation, config)?;
+    let mut bot = Bot { arguments, connection, recording, last_print: None, commands: 0, refused: 0 };
+
+    let played = bot.play();
+    let client = bot.connection.client();
+    let saved = save.filter(|_| client.turn().is_some()).map(|file| file.finish(&client.save()?));
+    let desync = played?;
+    saved.transpose()?;
+
+    let (seat, turn, agreed) = (client.seat().map(|seat| seat.0), client.turn(), client.agreed());
+    let (print, commands, refused) = (bot.last_print.map(|print| print.to_string()), bot.commands, bot.refused);
+    let json = json!({ "seat": seat, "turn": turn, "print": print, "agreed": agreed, "commands": commands,
+        "refused": refused, "desync": desync.as_ref().map(|desync| desync.turn) });
+    if let Some(desync) = desync {
+        note(format_args!("error: {desync}"));
+        return output.json.then(|| output::line(json)).transpose().map(|_| Status::Difference);
+    }
+    let agreement = agreed.map_or("no print was compared".into(), |turn| format!("the room agreed up to turn {turn}"));
+    let text = format!("left after turn {}; {agreement}; {commands} commands ({refused} refused)", turn.unwrap_or(0));
+    output.summary(&json, text, arguments.prints).map(|()| Status::Success)
+}
+
+impl Bot<'_> {
+    fn play(&mut self) -> Result<Option<Desync>> {
+        let mut news = news::News::default();
+        loop {
+            let event = self.connection.next_event()?;
+            let client = self.connection.client();
+            self.recording.as_mut().map(|file| file.append(&client.take_recorded())).transpose()?;
+            news.tell(&event, client);
+            match event {
+                Event::Started => give_suggested(&mut self.connection)?,
+                Event::Turn { stepped, print, commands } => {
+                    self.commands += commands.iter().filter(|command| Some(command.seat) == client.seat()).count();
+                    let print =
+                        *self.last_print.insert(print.map_or_else(|| client.simulation().print(stepped.turn), Ok)?);
+                    if self.arguments.prints {
+                        output::print_line(stepped.turn, print)?;
+                    }
+                    if stepped.outcome.is_some() && self.arguments.turns.is_none() {
+                        client.leave();
+                    }
+                    give_suggested(&mut self.connection)?;
+                }
+                Event::Waiting(waiting) if waiting.needs_confirmation && self.arguments.confirm_fork => {
+                    // If the link has gone meanwhile, the room will ask again.
+                    _ = client.control(Control::Begin);
+                }
+                Event::Refused { .. } => self.refused += 1,
+                Event::Desync(desync) => return Ok(Some(desync)),
+                Event::Left => return Ok(None),
+                _ => {}
+            }
+        }
+    }
+}
+
+/// The bot's own match file. It is written as the match goes, so a bot that is killed leaves a replay.
+struct Recording<'a> {
+    path: &'a Path,
+    file: File,
+    begun: bool,
+}
+
+impl<'a> Recording<'a> {
+    fn open(path: &'a Path) -> Result<Self> {
+        let file = File::options().write(true).create(true).truncate(false).open(path);
+        Ok(Self { path, file: file.with_context(|| format!("cannot write {}", path.display()))?, begun: false })
+    }
+
+    fn append(&mut self, bytes: &[u8]) -> Result<()> {
+        // What the file held is kept until there is a match to put in its place.
+        if !bytes.is_empty() && !std::mem::replace(&mut self.begun, true) && self.path.is_file() {
+            self.file.set_len(0)?;
+        }
+        self.file.write_all(bytes).with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}
+
+/// A seed that is an exact number in any JSON reader.
+pub fn random_seed() -> Result<u64> {
+    getrandom::u32().map(u64::from).map_err(Error::msg).context("the system has no random source")
+}
+
+/// Gives the commands that the game suggests for this client's seat.
+pub fn give_suggested(connection: &mut Connection<Box<dyn Simulation>>) -> Result<()> {
+    let client = connection.client();
+    let Some(seat) = client.seat().filter(|_| client.behind() <= MAX_BEHIND) else { return Ok(()) };
+    for command in client.simulation().suggest(seat)? {
+        // If there is no room for it now, the game will suggest it again.
+        if let Err(error @ SendError::TooLarge(_)) = client.send(command) {
+            note(format_args!("warning: {error}"));
+        }
+    }
+    Ok(())
+}
