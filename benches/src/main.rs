@@ -1,1 +1,76 @@
-fn main() {}
+//! The benchmarks, each beside its floor and its peers. `docs/performance.md` gives the method.
+
+mod games;
+mod memory;
+mod peers;
+mod report;
+mod sample;
+mod tables;
+
+use std::{
+    io::{self, Write},
+    path::Path,
+    process::ExitCode,
+};
+
+use anyhow::Result;
+use clap::{Parser, builder::PossibleValuesParser};
+
+use self::report::{Measure, Row};
+
+type Run = fn(&mut Vec<Row>) -> Result<()>;
+
+/// Each measure's name, what it measures, and what adds its rows.
+const MEASURES: [(&str, &str, Run); 11] = [
+    ("checkpoint", "checkpoint + print", tables::checkpoint),
+    ("restore", "restore a checkpoint", tables::restore),
+    ("pass", "one pass over a table, checkpoints off", tables::pass),
+    ("one-row", "print after one row changed", tables::one_row),
+    ("wasmtime", "a turn with its print under wasmtime", games::wasmtime),
+    ("threads", "a realms day with its print on 2 threads", games::threads),
+    ("day", "a realms day with its print on one thread", games::day),
+    ("snapshot", "snapshot write and load, before compression", games::snapshot),
+    ("chromium", "a skirmish turn with its print in Chromium", games::chromium),
+    ("memory", "peak memory of `phalanx run realms`, checkpoints off", memory::peak),
+    ("scale", "realms with 20,000,000 pops against 2,000,000", memory::scale),
+];
+
+/// Measures Phalanx beside its floors and its peers.
+///
+/// Exit status: 0 if every target holds, 1 if one is missed, 2 if something was not run.
+#[derive(Parser)]
+struct Arguments {
+    /// Run only this measure; may be repeated
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(MEASURES.map(|measure| measure.0)))]
+    only: Vec<String>,
+    /// Write JSON in place of the table
+    #[arg(long)]
+    json: bool,
+}
+
+/// The checkout that this program was built in.
+fn root() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+}
+
+fn main() -> ExitCode {
+    let Arguments { only, json } = Arguments::parse();
+    if cfg!(debug_assertions) {
+        eprintln!("warning: this is a debug build, so its figures say nothing");
+    }
+    let mut measures = Vec::new();
+    for (name, about, run) in MEASURES {
+        if only.is_empty() || only.iter().any(|wanted| wanted == name) {
+            eprintln!("measuring {name}: {about}");
+            let mut rows = Vec::new();
+            let not_run = run(&mut rows).err().map(|error| format!("{error:#}"));
+            measures.push(Measure { name, about, rows, not_run });
+        }
+    }
+    let text = if json { format!("{:#}\n", report::json(&measures)) } else { report::table(&measures) };
+    if let Err(error) = io::stdout().write_all(text.as_bytes()) {
+        eprintln!("cannot write the results: {error}");
+        return ExitCode::from(2);
+    }
+    ExitCode::from(report::status(&measures))
+}
