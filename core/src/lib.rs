@@ -45,6 +45,7 @@ mod game;
 pub mod json;
 pub mod limits;
 mod number;
+pub mod pack;
 mod portable;
 mod print;
 mod schedule;

@@ -26,3 +26,21 @@ pub const MAX_DEPTH: u32 = 64;
 
 /// The latest turn on which a match may start. It leaves every later turn an exact number in JavaScript.
 pub const MAX_FIRST_TURN: u64 = 1 << 52;
+
+/// Packs in a match. Each data pack costs one pass over all the game's data.
+pub const MAX_PACKS: usize = 64;
+
+/// Bytes in all the packs of a match. Every client holds them, and hands them to its module in one call.
+pub const MAX_PACK_BYTES: usize = 64 << 20;
+
+/// Bytes in all the data packs of a match. Decoded, they can take fifty times as much.
+pub const MAX_PACK_DATA_BYTES: usize = 4 << 20;
+
+/// Steps in the key of a value in a data pack. Reading one recurses.
+pub const MAX_PACK_DEPTH: usize = 16;
+
+/// Digits in a number of a data pack, written out without an exponent. The longest exact `Fix64` has 42.
+pub const MAX_NUMBER_DIGITS: usize = 100;
+
+/// Bytes in an asset's name: the most that common file systems allow.
+pub const MAX_ASSET_NAME_BYTES: usize = 255;

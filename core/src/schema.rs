@@ -31,6 +31,8 @@ pub struct Description {
     pub event: Shape,
     /// What can be asked of the world.
     pub queries: Vec<QueryInfo>,
+    /// What data packs are laid over, if the game takes them.
+    pub data: Option<Shape>,
 }
 
 /// The form of a [`Portable`] type.

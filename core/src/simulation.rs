@@ -3,7 +3,8 @@
 use alloc::{boxed::Box, string::String, vec::Vec};
 
 use crate::{
-    Outcome, Portable, Print, Refusal, Seat, SeatChange, SeatOption, Setup, SetupError, Sight, schema::Description,
+    Outcome, Portable, Print, Refusal, Seat, SeatChange, SeatOption, Setup, SetupError, Sight, pack::PackError,
+    schema::Description,
 };
 
 /// A game being played, seen as bytes. A linked [`Engine`](crate::Engine), a wasmtime instance and a browser instance
@@ -46,6 +47,12 @@ pub trait Simulation {
     /// The choices that the lobby offers each seat of a match with this setup.
     fn seat_options(&mut self, _setup: &Setup) -> Result<Vec<SeatOption>, Fault> {
         Ok(Vec::new())
+    }
+
+    /// Takes the canonical bytes of some [packs](crate::pack), in load order, for every later start or load. A match
+    /// in play keeps those that it began with. If they are refused, nothing has changed.
+    fn use_packs(&mut self, packs: &[Vec<u8>]) -> Result<(), Fault> {
+        if packs.is_empty() { Ok(()) } else { Err(Fault::Unsupported) }
     }
 
     /// What the game says about itself.
@@ -113,6 +120,7 @@ macro_rules! forward_simulation {
             change_seat(change: $crate::SeatChange) -> ();
             suggest(seat: $crate::Seat) -> $crate::__private::Vec<$crate::__private::Vec<u8>>;
             seat_options(setup: &$crate::Setup) -> $crate::__private::Vec<$crate::SeatOption>;
+            use_packs(packs: &[$crate::__private::Vec<u8>]) -> ();
             describe() -> $crate::schema::Description;
             query(name: &str, seat: $crate::Seat, question: &[u8]) -> $crate::__private::Vec<u8>;
             sight(seat: $crate::Seat) -> $crate::Sight;
@@ -236,6 +244,9 @@ pub enum Fault {
     /// The host could not run the game, or stopped it. This says nothing about the turn on other hosts.
     #[error("{0}")]
     Host(String),
+    /// Packs were refused.
+    #[error("{0}")]
+    Pack(PackError),
 }
 
 impl From<SetupError> for Fault {

@@ -112,6 +112,10 @@ impl<I: Instance> Simulation for Module<I> {
         self.ask(Op::SeatOptions, setup)
     }
 
+    fn use_packs(&mut self, packs: &[Vec<u8>]) -> Result<(), Fault> {
+        self.ask(Op::UsePacks, &packs.to_vec())
+    }
+
     fn describe(&mut self) -> Result<Description, Fault> {
         self.ask(Op::Describe, &())
     }

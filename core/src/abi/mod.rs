@@ -38,6 +38,7 @@ pub enum Op {
     Patch,
     DropCaches,
     SeatOptions,
+    UsePacks,
 }
 
 /// What a call returns, before it is decoded.
@@ -86,6 +87,7 @@ fn dispatch(simulation: &mut dyn Simulation, op: Op, input: &[u8]) -> Result<Vec
         Op::Piece => read(input).and_then(|(turn, piece)| simulation.piece(turn, piece))?,
         Op::Patch => read(input).and_then(|(turn, patch)| simulation.patch(turn, &patch))?.to_bytes(),
         Op::SeatOptions => simulation.seat_options(&read(input)?)?.to_bytes(),
+        Op::UsePacks => simulation.use_packs(&read::<Vec<_>>(input)?)?.to_bytes(),
         Op::DropCaches => simulation.drop_caches()?.to_bytes(),
     })
 }

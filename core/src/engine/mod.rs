@@ -10,6 +10,7 @@ use self::state::State;
 use crate::{
     Branch, Fault, Game, Holder, Node, Patch, PieceId, Portable, Print, Queries, Refusal, Retention, Seat, SeatChange,
     SeatOption, Setup, Sight, Simulation, Stepped, Turn, Value, Workers,
+    pack::{Intake, Lent, Packs},
     schema::{Description, Registry},
     world::Part,
 };
@@ -20,6 +21,10 @@ pub struct Engine<G: Game> {
     /// The types and parts alone, as a snapshot carries them.
     layout: snapshot::Layout,
     queries: Queries<G>,
+    intake: Intake,
+    /// The packs for the next start or load, and those of the match in play.
+    next_packs: Packs,
+    packs: Packs,
     workers: Workers,
     retention: Retention,
     state: Option<State<G>>,
@@ -53,6 +58,9 @@ impl<G: Game> Engine<G> {
         let layout = snapshot::Layout { game: G::NAME.into(), types: queries.types.types().into(), parts };
         let (command, event) = (G::Command::shape(&mut queries.types), G::Event::shape(&mut queries.types));
         G::queries(&mut queries);
+        let mut intake = Intake::new();
+        G::packs(&mut intake);
+        let data = intake.shape(&mut queries.types);
         let description = Description {
             name: G::NAME.into(),
             version: G::VERSION.into(),
@@ -65,9 +73,23 @@ impl<G: Game> Engine<G> {
             command,
             event,
             queries: queries.infos.clone(),
+            data,
         };
         let (retention, seat_changes, events) = (Retention::default(), Vec::new(), Vec::new());
-        Self { description, layout, queries, workers, retention, state: None, seat_changes, events }
+        let (next_packs, packs) = (intake.defaults(), intake.defaults());
+        Self {
+            description,
+            layout,
+            queries,
+            intake,
+            next_packs,
+            packs,
+            workers,
+            retention,
+            state: None,
+            seat_changes,
+            events,
+        }
     }
 
     /// The world, once a match has been started or loaded.
@@ -79,6 +101,11 @@ impl<G: Game> Engine<G> {
     fn state(&mut self) -> Result<&mut State<G>, Fault> {
         let state = self.state.as_mut().ok_or(Fault::NotStarted)?;
         state.check_places(&self.layout.parts).map(|()| state)
+    }
+
+    /// A setup as the game reads it: checked, and with the packs.
+    fn complete(&self, setup: &Setup) -> Result<Setup, Fault> {
+        Ok(Setup { packs: Lent(self.next_packs.clone()), ..setup.clone().checked(&self.description)? })
     }
 
     fn adopt(&mut self, state: State<G>) {
@@ -99,6 +126,7 @@ impl<G: Game> Engine<G> {
         let turn = Turn {
             number: state.turn + 1,
             setup: &state.setup,
+            packs: &self.packs,
             calendar: G::CALENDAR,
             seat_changes: &self.seat_changes,
             events: &mut self.events,
@@ -117,9 +145,10 @@ impl<G: Game> Engine<G> {
 
 impl<G: Game> Simulation for Engine<G> {
     fn start(&mut self, setup: &Setup) -> Result<(), Fault> {
-        let setup = setup.clone().checked(&self.description)?;
+        let setup = self.complete(setup)?;
         let (world, turn) = (G::start(&setup)?, setup.first_turn - 1);
-        self.adopt(State::new(Value::new(setup), world, turn));
+        self.adopt(State::new(Value::new(Setup { packs: Lent::default(), ..setup }), world, turn));
+        self.packs = self.next_packs.clone();
         Ok(())
     }
 
@@ -158,6 +187,7 @@ impl<G: Game> Simulation for Engine<G> {
     fn load(&mut self, snapshot: &[u8]) -> Result<u64, Fault> {
         let state = snapshot::load(snapshot, &self.description, &self.layout, &self.workers)?;
         self.adopt(state);
+        self.packs = self.next_packs.clone();
         Ok(self.state()?.turn)
     }
 
@@ -179,7 +209,12 @@ impl<G: Game> Simulation for Engine<G> {
     }
 
     fn seat_options(&mut self, setup: &Setup) -> Result<Vec<SeatOption>, Fault> {
-        Ok(G::seat_options(&setup.clone().checked(&self.description)?))
+        Ok(G::seat_options(&self.complete(setup)?))
+    }
+
+    fn use_packs(&mut self, packs: &[Vec<u8>]) -> Result<(), Fault> {
+        self.next_packs = self.intake.read(packs, &self.description).map_err(Fault::Pack)?;
+        Ok(())
     }
 
     fn describe(&mut self) -> Result<Description, Fault> {

@@ -13,7 +13,7 @@ pub use self::{
     setup::{Rule, SeatOption, Setup, SetupError},
     turn::Turn,
 };
-use crate::{Calendar, Portable, World};
+use crate::{Calendar, Portable, World, pack::Intake};
 
 /// The rules of a game. The engine does all hashing, saving, rollback and networking.
 ///
@@ -34,6 +34,9 @@ pub trait Game: World {
     type Command: Portable;
     /// What a turn tells the page or the log, or `()` for nothing. Events are not state.
     type Event: Portable;
+
+    /// Says what the game takes from [packs](crate::pack). By default it refuses data packs, and takes any asset.
+    fn packs(_intake: &mut Intake) {}
 
     /// The choices that the lobby offers each seat, in a match with these rules.
     fn seat_options(_setup: &Setup) -> Vec<SeatOption> {

@@ -7,11 +7,12 @@ use super::{Holder, Seat, SeatInfo};
 use crate::{
     DecodeError, Dice, Portable, Reader,
     limits::MAX_FIRST_TURN,
-    schema::{Description, Registry, Shape},
+    pack::{Lent, Packs},
+    schema::{Body, Description, Registry, Shape},
 };
 
 /// The one package from which all clients start a match.
-#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Setup {
     /// What all dice derive from.
@@ -22,12 +23,42 @@ pub struct Setup {
     pub seats: Vec<SeatInfo>,
     /// The [`Rule`]s that this match sets. A game sees the defaults filled in.
     pub rules: BTreeMap<String, i64>,
+    pub(crate) packs: Lent,
+}
+
+/// Written out, to leave the packs out of the encoding and the schema.
+impl Portable for Setup {
+    const MIN_BYTES: usize = 4;
+
+    fn shape(types: &mut Registry) -> Shape {
+        types.define::<Self>("Setup", |types| {
+            Body::Struct(vec![
+                ("seed".into(), Shape::U64),
+                ("first_turn".into(), Shape::U64),
+                ("seats".into(), Vec::<SeatInfo>::shape(types)),
+                ("rules".into(), BTreeMap::<String, i64>::shape(types)),
+            ])
+        })
+    }
+
+    fn encode(&self, out: &mut Vec<u8>) {
+        let Self { seed, first_turn, seats, rules, packs: _ } = self;
+        (*seed, *first_turn).encode(out);
+        seats.encode(out);
+        rules.encode(out);
+    }
+
+    fn decode(input: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let (seed, first_turn, seats, rules) = input.nested(Reader::read)?;
+        Ok(Self { seed, first_turn, seats, rules, packs: Lent::default() })
+    }
 }
 
 impl Setup {
     /// A match of `seats` players from turn 1, with the default rules.
     pub fn new(seed: u64, seats: u16) -> Self {
-        Self { seed, first_turn: 1, seats: vec![SeatInfo::new(Holder::Player); seats.into()], rules: BTreeMap::new() }
+        let seats = vec![SeatInfo::new(Holder::Player); seats.into()];
+        Self { seed, first_turn: 1, seats, rules: BTreeMap::new(), packs: Lent::default() }
     }
 
     /// This setup with a rule set.
@@ -47,6 +78,11 @@ impl Setup {
     /// If the game's [`RULES`](crate::Game::RULES) have none of this name.
     pub fn rule(&self, name: &str) -> i64 {
         *self.rules.get(name).unwrap_or_else(|| panic!("the game declares no rule named `{name}`"))
+    }
+
+    /// The data and assets of this match. Only the setup that the engine hands to a game has them.
+    pub fn packs(&self) -> &Packs {
+        &self.packs.0
     }
 
     /// Dice for making the starting world.

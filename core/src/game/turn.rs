@@ -3,12 +3,13 @@
 use alloc::vec::Vec;
 
 use super::{SeatChange, SeatInfo, Setup};
-use crate::{Calendar, Chunk, Date, Dice, Lanes, Merge, Workers, schedule};
+use crate::{Calendar, Chunk, Date, Dice, Lanes, Merge, Workers, pack::Packs, schedule};
 
 /// The turn being played. `E` is the game's [`Event`](crate::Game::Event).
 pub struct Turn<'a, E = ()> {
     pub(crate) number: u64,
     pub(crate) setup: &'a Setup,
+    pub(crate) packs: &'a Packs,
     pub(crate) calendar: Calendar,
     pub(crate) seat_changes: &'a [SeatChange],
     pub(crate) events: &'a mut Vec<E>,
@@ -34,6 +35,11 @@ impl<'a, E: Send> Turn<'a, E> {
     /// The value of one of the game's [`RULES`](crate::Game::RULES).
     pub fn rule(&self, name: &str) -> i64 {
         self.setup.rule(name)
+    }
+
+    /// The data and assets of this match. They never change.
+    pub fn packs(&self) -> &'a Packs {
+        self.packs
     }
 
     /// Every seat as it is now.

@@ -105,13 +105,19 @@ impl SpatialIndex {
                     }
                 }
             };
-            for row in (y - ring).max(0)..(y + ring + 1).min(self.height) {
-                if (row - y).abs() == ring {
-                    search(row, x - ring, x + ring);
-                } else {
+            let (top, bottom) = (y - ring, y + ring);
+            if top >= 0 {
+                search(top, x - ring, x + ring);
+            }
+            // Once both sides lie outside the index, walking them would only make a tall index cost its height squared.
+            if ring <= x.max(to_right) {
+                for row in (top + 1).max(0)..bottom.min(self.height) {
                     search(row, x - ring, x - ring);
                     search(row, x + ring, x + ring);
                 }
+            }
+            if ring > 0 && bottom < self.height {
+                search(bottom, x - ring, x + ring);
             }
         }
         found

@@ -25,10 +25,13 @@ fn transcript(simulation: &mut dyn Simulation) -> Vec<Result<String, Fault>> {
         result.map(|value| format!("{value:?}"))
     }
     let snapshot = started::<Duel>(&Setup::new(5, 3), 0).save(0).unwrap();
+    let map = pack::Content::Asset { name: "map".into(), bytes: vec![1] }.to_pack();
     let deck = PieceId { part: 3, column: 0, index: 0 };
     let mut results = vec![shown(simulation.describe()), shown(simulation.keep_checkpoints(Retention::turns(3)))];
     for seats in [9, 2] {
         results.extend([
+            shown(simulation.use_packs(&[map[..if seats == 2 { map.len() } else { 9 }].into()])),
+            shown(simulation.seat_options(&Setup::new(1, seats))),
             shown(simulation.start(&Setup::new(1, seats))),
             shown(simulation.change_seat(SeatChange { seat: Seat(1), holder: Holder::Ai })),
             shown(simulation.command(Seat(0), &[0])),
@@ -61,16 +64,16 @@ fn every_call_gives_through_a_module_what_it_gives_directly() {
     let direct = transcript(&mut Engine::<Duel>::new());
     assert_eq!(through, direct);
 
-    let (unstarted, playing) = direct[2..].split_at(17);
+    let (unstarted, playing) = direct[2..].split_at(19);
     assert!(unstarted.iter().all(Result::is_err) && playing.iter().all(Result::is_ok), "{direct:?}");
-    assert_eq!(unstarted[4], Err(Fault::NotStarted));
+    assert_eq!(unstarted[6], Err(Fault::NotStarted));
     let unknown = Reply { failed: true, bytes: Fault::Unsupported.to_bytes() };
     assert_eq!(serve(&mut served, ops.len() as u32, &[]), unknown, "some call was not made");
 }
 
 #[test]
 fn rubbish_calls_never_panic() {
-    let call = (0..18u32, vec(prop_oneof![6 => 0..4u8, 1 => any::<u8>()], 0..6));
+    let call = (0..20u32, vec(prop_oneof![6 => 0..4u8, 1 => any::<u8>()], 0..6));
     for_all(60, vec(call, 60), |calls| {
         let mut engine = started::<Duel>(&Setup::new(1, 2), 2);
         for (op, input) in calls {

@@ -9,6 +9,7 @@ mod json;
 mod lab;
 mod model;
 mod numbers;
+mod packs;
 mod passes;
 mod portable;
 mod snapshots;

@@ -48,6 +48,14 @@ fn the_index_holds_at_extreme_coordinates() {
     }
 }
 
+/// Half a million rings of up to half a million rows: this ends only if rings skip what lies outside the index.
+#[test]
+fn the_nearest_is_found_at_the_far_end_of_a_tall_thin_index() {
+    let points = Vec::from_iter((0..32_000).map(|y| Vec2::int(0, y)));
+    let index = SpatialIndex::new(Fix32::ratio(1, 16), points.iter().copied().enumerate());
+    assert_eq!(index.nearest(Vec2::ZERO, Fix32::MAX, |key| key == 31_999), Some((31_999, points[31_999])));
+}
+
 /// East, south, west, north, then the diagonals from the south-east: the documented order of ties.
 const STEPS: [(i32, i32); 8] = [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)];
 
