@@ -15,6 +15,8 @@ use crate::{
 
 /// Pops in a batch: few enough for it to stay in the first-level cache.
 const BATCH: usize = 512;
+/// Pops in one round of a loop that cannot use SIMD. Under wasmtime each round checks the time limit.
+const ROUND: usize = 8;
 const DAY: Fix32 = Fix32::ratio(1, 365);
 /// A day's work earns from this share of the wage to one more.
 const WORST_DAY: Fix32 = Fix32::ratio(1, 2);
@@ -59,12 +61,15 @@ impl Batch {
     #[inline(never)]
     fn look_up(&mut self, homes: &[LocationId], jobs: &[Job], world: &Surroundings<'_>) {
         let (offers, owners, taxes) = (world.offers, &world.owners[..world.offers.len()], world.taxes);
-        for pop in 0..homes.len().min(jobs.len()).min(BATCH) {
-            let home = homes[pop] as usize;
-            self.offer[pop] = offers[home][jobs[pop] as usize];
-            self.ruler[pop] = owners[home];
-            self.rate[pop] = quick(taxes[usize::from(owners[home])]);
+        let mut look_up = |pop: usize, home: LocationId, job: Job| {
+            let (offer, ruler) = (offers[home as usize][job as usize], owners[home as usize]);
+            (self.offer[pop], self.ruler[pop], self.rate[pop]) = (offer, ruler, quick(taxes[usize::from(ruler)]));
+        };
+        let (home_rounds, job_rounds) = (homes.as_chunks::<ROUND>().0, jobs.as_chunks::<ROUND>().0);
+        for (round, (homes, jobs)) in (0..BATCH / ROUND).zip(home_rounds.iter().zip(job_rounds)) {
+            (0..ROUND).for_each(|step| look_up(round * ROUND + step, homes[step], jobs[step]));
         }
+        (home_rounds.len() * ROUND..homes.len()).for_each(|pop| look_up(pop, homes[pop], jobs[pop]));
     }
 
     /// One roll has the luck of four pops.
@@ -106,9 +111,11 @@ impl Batch {
     /// Adds the taxes of the first `pops` to each country's sum, in steps of a [`Fix32`] penny.
     #[inline(never)]
     fn collect(&self, pops: usize, sums: &mut [i64]) {
-        for (&ruler, paid) in self.ruler.iter().zip(&self.paid).take(pops) {
-            sums[usize::from(ruler)] += i64::from(paid.0);
+        let mut add = |pop: usize| sums[usize::from(self.ruler[pop])] += i64::from(self.paid[pop].0);
+        for round in 0..pops.min(BATCH) / ROUND {
+            (0..ROUND).for_each(|step| add(round * ROUND + step));
         }
+        (pops / ROUND * ROUND..pops).for_each(add);
     }
 }
 
@@ -116,11 +123,16 @@ impl Batch {
 fn find_residents(homes: &[LocationId], first_row: u32, district: Range<LocationId>, found: &mut Vec<Resident>) {
     let inside = |home: LocationId| home.wrapping_sub(district.start) < district.end - district.start;
     // Most stretches have nobody, and SIMD finds that out quickly.
-    for (stretch, first_row) in homes.chunks(64).zip((first_row..).step_by(64)) {
+    let (stretches, rest) = homes.as_chunks::<32>();
+    let mut search = |homes: &[LocationId], offset: usize| {
+        found.extend(homes.iter().copied().zip(first_row + offset as u32..).filter(|&(home, _)| inside(home)));
+    };
+    for (index, stretch) in stretches.iter().enumerate() {
         if stretch.iter().fold(0, |count, &home| count + u32::from(inside(home))) > 0 {
-            found.extend(stretch.iter().copied().zip(first_row..).filter(|&(home, _)| inside(home)));
+            search(stretch, index * stretch.len());
         }
     }
+    search(rest, homes.len() - rest.len());
 }
 
 impl Realms {
