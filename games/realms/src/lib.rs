@@ -11,6 +11,7 @@
 
 mod ai;
 mod armies;
+mod bounds;
 mod census;
 mod commands;
 mod countries;
@@ -78,8 +79,16 @@ impl Game for Realms {
     type Command = Command;
     type Event = Event;
 
+    fn packs(intake: &mut pack::Intake) {
+        intake.data::<Numbers>();
+    }
+
+    fn seat_options(setup: &Setup) -> Vec<SeatOption> {
+        vec![SeatOption::exclusive("country", 0..=setup.rule("countries") - 1)]
+    }
+
     fn start(setup: &Setup) -> Result<Self, SetupError> {
-        start::world(setup, Numbers::default())
+        start::world(setup, setup.packs().data::<Numbers>().clone())
     }
 
     fn command(&mut self, seat: Seat, command: Command, turn: &mut Turn<Event>) -> Result<(), Refusal> {

@@ -2,6 +2,8 @@
 
 use phalanx_core::{Fix32, Portable};
 
+use crate::tuning::Tuning;
+
 /// The three kinds of unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Portable)]
 pub enum Kind {
@@ -76,40 +78,25 @@ pub struct Balance {
 
 impl Balance {
     /// The numbers for a match that starts with `units` among `seats`. Prices stay the same and squads grow.
-    pub(crate) fn new(units: u32, seats: u32) -> Self {
+    pub(crate) fn new(units: u32, seats: u32, tuning: &Tuning) -> Self {
         let tile = ((units / 375).isqrt() + 1).max(2) as i32;
         let army_limit = (units / seats * 6 / 5).max(100);
-        let hundredths = |count| Fix32::ratio(count, 100);
-        let stats = |cost, training, hp, speed, range, damage, reload, beats| Stats {
-            cost,
-            training,
-            hp,
-            speed: hundredths(speed),
-            range: hundredths(range),
-            damage,
-            reload,
-            beats,
-        };
         Self {
             tile: tile as u16,
             squad: army_limit / 33,
             army_limit,
-            queue_limit: 5,
-            gold: 200,
-            income: 1,
-            sight: Fix32::int(9),
-            hit_percent: 85,
-            bonus_percent: 160,
-            base_hp: 12_000 * tile,
+            queue_limit: tuning.queue_limit,
+            gold: tuning.gold,
+            income: tuning.income,
+            sight: tuning.sight,
+            hit_percent: tuning.hit_percent,
+            bonus_percent: tuning.bonus_percent,
+            base_hp: tuning.base_hp * tile,
             base_range: Fix32::int(8 + 3 * tile),
             base_blast: Fix32::ratio(2 + tile, 2),
-            base_damage: (15, 30),
-            base_reload: 20,
-            kinds: [
-                stats(50, 30, 110, 13, 140, (7, 13), 20, Kind::Rider),
-                stats(60, 35, 55, 12, 650, (4, 9), 30, Kind::Soldier),
-                stats(80, 45, 150, 21, 150, (10, 17), 22, Kind::Archer),
-            ],
+            base_damage: tuning.base_damage,
+            base_reload: tuning.base_reload,
+            kinds: [&tuning.soldier, &tuning.archer, &tuning.rider].map(Stats::clone),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use phalanx_core::*;
 
-use crate::{Balance, Event, Kind, Skirmish, Stance, Unit, island::Ground, orders::room_for};
+use crate::{Balance, Event, Kind, Skirmish, Stance, Unit, island::Ground, orders::room_for, tuning::Tuning};
 
 /// A seat's home. It covers two tiles by two.
 #[derive(Row)]
@@ -46,6 +46,7 @@ impl Skirmish {
         for owner in self.standing().collect::<Vec<_>>() {
             let row = owner.index();
             self.bases.gold[row] = self.bases.gold[row].saturating_add(self.balance.income);
+            self.send_waves(owner, turn);
             let Some(&kind) = self.queues.get(&owner).and_then(|queue| queue.front()) else { continue };
             self.bases.progress[row] += 1;
             if self.bases.progress[row] >= self.balance.of(kind).training {
@@ -54,6 +55,21 @@ impl Skirmish {
                 self.release_squad(owner, kind, turn.dice("squads").of(owner));
                 turn.emit(Event::Trained { owner, kind });
             }
+        }
+    }
+
+    /// Releases the free squads that packs set for this turn, in the order of their waves' names.
+    fn send_waves(&mut self, owner: Seat, turn: &mut Turn<Event>) {
+        let (now, waves) = (turn.number(), &turn.packs().data::<Tuning>().waves);
+        let squads =
+            waves.values().filter(|wave| wave.turn == now).flat_map(|wave| (0..wave.squads).map(|_| wave.kind));
+        let queued = self.queues.get(&owner).map_or(0, |queue| queue.len() as u32);
+        for (kind, count) in squads.zip(0..) {
+            if self.bases.army[owner.index()] + (queued + 1) * self.balance.squad > self.balance.army_limit {
+                return;
+            }
+            self.release_squad(owner, kind, turn.dice("waves").of(u32::from(owner.0) << 16 | count));
+            turn.emit(Event::Trained { owner, kind });
         }
     }
 

@@ -10,6 +10,7 @@ mod deploy;
 mod island;
 mod march;
 mod orders;
+mod tuning;
 mod ways;
 
 use std::collections::VecDeque;
@@ -22,7 +23,7 @@ pub use self::{
     island::Tile,
     orders::Order,
 };
-use self::{island::Ground, ways::Ways};
+use self::{island::Ground, tuning::Tuning, ways::Ways};
 
 /// What a unit is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Portable)]
@@ -122,9 +123,13 @@ impl Game for Skirmish {
     type Command = Order;
     type Event = Event;
 
+    fn packs(intake: &mut pack::Intake) {
+        intake.data::<Tuning>();
+    }
+
     fn start(setup: &Setup) -> Result<Self, SetupError> {
         let (units, seats) = (setup.rule("units") as u32, setup.seats.len() as u32);
-        let balance = Balance::new(units, seats);
+        let balance = Balance::new(units, seats, setup.packs().data());
         let tiles = island::generate(setup);
         let ground = Ground::new(&tiles, balance.tile);
         let bases = setup.seats().map(|seat| Base::new(island::home(seat, seats), units / seats, ground, &balance));

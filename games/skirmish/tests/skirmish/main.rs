@@ -2,6 +2,7 @@
 
 mod determinism;
 mod orders;
+mod packs;
 mod play;
 
 use phalanx_core::*;
