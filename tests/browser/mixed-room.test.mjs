@@ -1,0 +1,57 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+
+import { bounded, newPage, notice, phalanx, playUrl, rightClick, selectArmy, server, watch } from './rig.mjs';
+
+const TURNS = 2000;
+
+/** Gives an order with the mouse, and waits until the world shows that it was carried out. */
+async function march(page, seat, x, y) {
+  await selectArmy(page);
+  await rightClick(page, x, y);
+  // The stage shows 49 tiles, with the middle of the island's 48 in its middle.
+  const tile = { x: 24 + x * 24.5, y: 24 + y * 24.5 };
+  const underWay = ({ seat, tile }) => {
+    const { length, columns } = window.match.world.tables.units;
+    const rows = Array.from({ length }, (_, row) => row).filter((row) => columns.owner.get(row) === seat);
+    return rows.some((row) => Math.hypot(columns.way.get(row).x + 0.5 - tile.x, columns.way.get(row).y + 0.5 - tile.y) < 1);
+  };
+  await page.waitForFunction(underWay, { seat, tile });
+}
+
+test('two pages, a wasmtime bot and a native bot have the same print on each of 2,000 turns', bounded, async (t) => {
+  const { address } = await server(t, 'serve');
+  const pages = [await newPage(t), await newPage(t)];
+  for (const [seat, page] of pages.entries()) {
+    await page.goto(playUrl(address, { room: 'mixed', game: 'skirmish', seats: 4, rate: 60, seed: 7, name: `Page ${seat}` }));
+    await notice(page, `Waiting for ${3 - seat} more`);
+    await watch(page);
+  }
+  const bots = ['wasmtime', 'native'].map((engine) =>
+    phalanx(t, 'bot', `ws://${address}`, '--game', 'skirmish', '--room', 'mixed', '--turns', `${TURNS}`, '--engine', engine, '--prints'),
+  );
+
+  const play = async (page, seat) => {
+    // Seat 0's base is in the west and seat 1's in the north. Both marches stay in the clearing round it.
+    const place = (along, across) => (seat === 0 ? [along, across] : [across, along]);
+    await march(page, seat, ...place(-0.6, 0.1));
+    await page.getByRole('button', { name: 'archers' }).first().click();
+    await march(page, seat, ...place(-0.6, -0.1));
+    await page.waitForFunction((turns) => window.seen.turns.at(-1).agreed >= turns, TURNS, { polling: 250 });
+    return page.evaluate(() => window.seen);
+  };
+  const [fromPages, fromBots] = await Promise.all([Promise.all(pages.map(play)), Promise.all(bots.map((bot) => bot.output()))]);
+
+  const [expected] = fromBots;
+  assert.equal(expected.length, TURNS);
+  assert.equal(new Set(expected.map((line) => line.split(' ')[1])).size, TURNS);
+  assert.deepEqual(fromBots[1], expected);
+  for (const { turns, refusals } of fromPages) {
+    const played = turns.slice(0, TURNS);
+    assert.deepEqual(played.map(({ turn, print }) => `${turn} ${print}`), expected);
+    const given = [0, 1, 2, 3].map((seat) => played.flatMap(({ senders }) => senders).filter((sender) => sender === seat).length);
+    assert.deepEqual(given.slice(0, 2), [3, 3]);
+    assert.ok(given[2] > 20 && given[3] > 20, `the seats gave ${given} commands`);
+    assert.deepEqual(refusals, []);
+  }
+});

@@ -1,0 +1,127 @@
+// What the browser tests share: the real binary, a real Chromium, and clean-up.
+
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { after, before } from 'node:test';
+import { fileURLToPath } from 'node:url';
+
+import { chromium } from 'playwright-core';
+
+/** How long any wait may take before it counts as a hang. It is long, as test machines can be very busy. */
+const PATIENCE_MILLIS = 120_000;
+/** The options of every test. */
+export const bounded = { timeout: 3 * PATIENCE_MILLIS };
+
+const EXE = process.platform === 'win32' ? '.exe' : '';
+const BINARY = process.env.PHALANX ?? fileURLToPath(new URL(`../../target/release/phalanx${EXE}`, import.meta.url));
+
+function findChromium() {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  const names = ['chromium', 'chromium-browser', 'google-chrome', 'chrome'];
+  const found = process.env.CHROMIUM ?? names.flatMap((name) => folders.map((folder) => join(folder, name + EXE))).find(existsSync);
+  assert.ok(found, 'Chromium is not on the PATH: install it, or set CHROMIUM to its path');
+  return found;
+}
+
+let browser;
+before(async () => {
+  assert.ok(existsSync(BINARY), `${BINARY} is missing: run ./dev build, or set PHALANX to the binary's path`);
+  const args = ['--disable-background-networking', '--disable-component-update', '--no-proxy-server'];
+  browser = await chromium.launch({ executablePath: findChromium(), args });
+});
+after(() => browser?.close());
+
+/** Runs `phalanx` until the test ends. */
+export function phalanx(t, ...args) {
+  const child = spawn(BINARY, args, { stdio: ['ignore', 'pipe', 'pipe'] });
+  const [reader, lines] = [createInterface({ input: child.stdout }), []];
+  let log = '';
+  reader.on('line', (line) => lines.push(line));
+  child.stderr.on('data', (text) => (log += text));
+  const closed = once(child, 'close');
+  const stop = () => (child.kill('SIGKILL'), closed);
+  t.after(stop);
+  return {
+    stop,
+    firstLine: Promise.race([once(reader, 'line').then(([line]) => line), closed.then(() => log)]),
+    /** Waits for success, and gives the lines of standard output. */
+    async output() {
+      assert.equal((await closed)[0], 0, log);
+      return lines;
+    },
+  };
+}
+
+/** Runs `serve` or `demo` on a free port, and gives the last word that it printed as `address`. */
+export async function server(t, command) {
+  const data = await mkdtemp(join(tmpdir(), 'phalanx-browser-'));
+  const running = phalanx(t, command, '--listen', '127.0.0.1:0', '--data', data);
+  t.after(() => rm(data, { recursive: true }));
+  const line = await running.firstLine;
+  assert.match(line, /127\.0\.0\.1:\d+/);
+  return { address: line.split(' ').at(-1), stop: running.stop };
+}
+
+/** A page in a profile of its own. The test fails if a script in it throws. */
+export async function newPage(t) {
+  const context = await browser.newContext({ viewport: { width: 1000, height: 700 } });
+  context.setDefaultTimeout(PATIENCE_MILLIS);
+  const [page, thrown] = [await context.newPage(), []];
+  page.on('pageerror', (error) => thrown.push(error.message));
+  t.after(async () => {
+    await context.close();
+    assert.deepEqual(thrown, []);
+  });
+  return page;
+}
+
+export const playUrl = (address, query) => `http://${address}/play.html?${new URLSearchParams(query)}`;
+
+/** Waits until an element shows matching text. */
+export const shows = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
+
+/** Waits for the notice with this title, and gives its text. */
+export async function notice(page, title) {
+  await shows(page, '#notice-title', title);
+  return page.textContent('#notice-text');
+}
+
+/** Waits until the page shows this turn or a later one. */
+export const reaches = (page, turn) => page.waitForFunction((turn) => Number(document.querySelector('#turn').textContent) >= turn, turn);
+
+/** Makes the page's match reachable as `match`, and notes its turns and refusals from now on in `seen`. */
+export function watch(page) {
+  return page.evaluate(async () => {
+    const { match } = await import('./play.js');
+    const seen = { turns: [], refusals: [] };
+    match.on('turn', ({ turn, print, senders, agreed }) => seen.turns.push({ turn, print, senders, agreed }));
+    match.on('refused', ({ reason }) => seen.refusals.push(reason));
+    Object.assign(window, { match, seen });
+  });
+}
+
+/** The page's coordinates of a point that lies `x` and `y` from the stage's middle, in halves of its shorter side. */
+export async function onStage(page, x, y) {
+  const box = await page.locator('#stage > canvas').boundingBox();
+  const half = Math.min(box.width, box.height) / 2;
+  return [box.x + box.width / 2 + x * half, box.y + box.height / 2 + y * half];
+}
+
+/** Drags a box over the whole island, and waits until units are selected. */
+export async function selectArmy(page) {
+  await page.mouse.move(...(await onStage(page, -0.98, -0.98)));
+  await page.mouse.down();
+  await page.mouse.move(...(await onStage(page, 0.98, 0.98)));
+  await page.mouse.up();
+  await shows(page, '#selected', /^[1-9]/);
+}
+
+export async function rightClick(page, x, y) {
+  await page.mouse.click(...(await onStage(page, x, y)), { button: 'right' });
+}
