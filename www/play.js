@@ -22,6 +22,9 @@ import * as skirmish from './views/skirmish/view.js';
 /** A turn is late once it has taken this long, and at least three times as long as it should. */
 const LATE_MILLIS = 1500;
 
+/** The relay's limit. It refuses a longer name before the websocket opens, where a page cannot read why. */
+const MAX_ROOM_BYTES = 64;
+
 const VIEWS = new Map([
   ['minimal', minimal],
   ['skirmish', skirmish],
@@ -31,6 +34,7 @@ const VIEWS = new Map([
 function optionsFrom(query) {
   const [room, game] = [query.get('room'), query.get('game')];
   if (!room) throw new Error('the address names no room');
+  if (new Blob([room]).size > MAX_ROOM_BYTES) throw new Error(`a room's name must have 1 to ${MAX_ROOM_BYTES} bytes`);
   const number = (/** @type {string} */ key) => {
     const text = query.get(key);
     if (text && !Number.isFinite(Number(text))) throw new Error(`"${key}" in the address must be a number, not "${text}"`);
