@@ -14,7 +14,8 @@ use crate::{
 ///
 /// A turn opens with its first command and closes with its step. Reads name the turn after which they look at the
 /// world: the last whole turn, or with [checkpoints](Self::keep_checkpoints) an earlier one. While a turn is open, even
-/// the last whole turn needs checkpoints.
+/// the last whole turn needs checkpoints. The open turn itself has no print, but its pieces and its parts' heads can be
+/// read as they stand, so that a page shows orders that were given in a pause.
 pub trait Simulation {
     /// Starts a new match, in place of any other.
     fn start(&mut self, setup: &Setup) -> Result<(), Fault>;

@@ -171,7 +171,18 @@ impl<W: World> State<W> {
         }))
     }
 
+    fn is_open(&self, turn: u64) -> bool {
+        self.open.is_some() && turn == self.turn + 1
+    }
+
     pub fn branch(&mut self, turn: u64, node: Node) -> Result<Branch, Fault> {
+        if let (true, Node::Part(part)) = (self.is_open(turn), node) {
+            let head = self
+                .parts()
+                .get(part as usize)
+                .map(|part| part.iter().map(|column| column.rows_now().into()).collect());
+            return Ok(Branch { head: head.ok_or_else(|| no_node(node))?, children: Vec::new() });
+        }
         let back = self.back(turn)?;
         let mut parts = self.parts();
         let branch = match node {
@@ -182,16 +193,23 @@ impl<W: World> State<W> {
                 part.map(|part| tree::chunk(part, chunk, back))
             }
         };
-        branch.ok_or_else(|| Fault::BadCall(format!("the print tree has no node {node:?}")))
+        branch.ok_or_else(|| no_node(node))
     }
 
     pub fn piece(&mut self, turn: u64, id: PieceId) -> Result<Vec<u8>, Fault> {
-        let back = self.back(turn)?;
-        let parts = self.parts();
+        let back = (!self.is_open(turn)).then(|| self.back(turn)).transpose()?;
+        let (parts, mut bytes) = (self.parts(), Vec::new());
         let column = parts.get(id.part as usize).and_then(|part| part.get(id.column as usize));
-        let column = column.filter(|column| id.index < column.pieces(back));
-        let mut bytes = Vec::new();
-        column.ok_or_else(|| Fault::BadCall(format!("there is no {id:?}")))?.write_piece(back, id.index, &mut bytes);
+        let column = column.filter(|column| id.index < column.pieces(back.unwrap_or(0)));
+        let column = column.ok_or_else(|| Fault::BadCall(format!("there is no {id:?}")))?;
+        match back {
+            Some(back) => column.write_piece(back, id.index, &mut bytes),
+            None => column.write_piece_now(id.index, &mut bytes),
+        }
         Ok(bytes)
     }
+}
+
+fn no_node(node: Node) -> Fault {
+    Fault::BadCall(format!("the print tree has no node {node:?}"))
 }

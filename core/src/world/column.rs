@@ -306,6 +306,10 @@ impl<T: Stored> Track for Column<T> {
         with_stored(rows, &mut Vec::new(), |bytes| out.extend_from_slice(bytes));
     }
 
+    fn write_piece_now(&self, piece: u32, out: &mut Vec<u8>) {
+        with_stored(&self.rows[span(piece as usize, self.len)], &mut Vec::new(), |bytes| out.extend_from_slice(bytes));
+    }
+
     fn expect_pieces(&mut self, pieces: u32) {
         if pieces > 1 {
             self.rows.reserve_exact(pieces as usize * PIECE_ROWS);

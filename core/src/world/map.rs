@@ -220,6 +220,19 @@ impl<K: Portable + Ord + Clone, V: Portable + Clone> Track for Map<K, V> {
         }
     }
 
+    fn rows_now(&self) -> u32 {
+        self.entries.len() as u32
+    }
+
+    fn write_piece_now(&self, piece: u32, out: &mut Vec<u8>) {
+        let settled = self.pieces.get(&(piece as u8)).into_iter().flat_map(|piece| piece.prints.keys());
+        let keys: BTreeSet<_> = settled.chain(self.before.keys().filter(|key| piece_of(*key) == piece as u8)).collect();
+        for (key, value) in keys.into_iter().filter_map(|key| self.entries.get_key_value(key)) {
+            key.encode(out);
+            value.encode(out);
+        }
+    }
+
     fn load_piece(&mut self, piece: u32, bytes: &[u8]) -> Result<(), Invalid> {
         const { assert!(K::MIN_BYTES > 0, "a map's key cannot be a type with no data") };
         let (mut input, mut last) = (Reader::new(bytes), None);

@@ -30,6 +30,14 @@ pub trait Track: Send + Sync {
     /// Appends the bytes of a piece.
     fn write_piece(&self, back: usize, piece: u32, out: &mut Vec<u8>);
 
+    /// Its rows as they are now, in the middle of a turn.
+    fn rows_now(&self) -> u32 {
+        self.rows(0)
+    }
+
+    /// Appends the bytes of a piece as it is now, in the middle of a turn.
+    fn write_piece_now(&self, piece: u32, out: &mut Vec<u8>);
+
     /// Makes room for loading this many pieces.
     fn expect_pieces(&mut self, _pieces: u32) {}
 

@@ -121,6 +121,10 @@ impl<T: Portable + Clone> Track for Value<T> {
         later.flatten().next().expect(LOADED).value.encode(out);
     }
 
+    fn write_piece_now(&self, _: u32, out: &mut Vec<u8>) {
+        T::encode(self, out);
+    }
+
     fn load_piece(&mut self, piece: u32, bytes: &[u8]) -> Result<(), Invalid> {
         let value = T::from_bytes(bytes).ok().filter(|_| piece == 0).ok_or("its value is malformed")?;
         self.now = Some(Version { value, print: None });

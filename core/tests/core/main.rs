@@ -9,6 +9,7 @@ mod json;
 mod lab;
 mod model;
 mod numbers;
+mod open_turn;
 mod packs;
 mod passes;
 mod portable;
