@@ -47,7 +47,7 @@ lint: tools
     cargo fmt --all --check
     cargo clippy {{ cargo_all }} --all-targets -- -D warnings
     npx eslint .
-    npx tsc -b
+    npx tsc
 
 # Every benchmark, each beside its floor and its peers
 bench *flags: tools

@@ -3,15 +3,11 @@
 use std::{fs, net::TcpStream};
 
 use minimal::{Chase, Order};
-use phalanx_core::{Holder, Seat, SeatChange, Setup, Vec2};
-use phalanx_netcode::{Digest, Event, Settings, limits::MAX_CLIENT_MESSAGE_BYTES};
+use phalanx_core::{Holder, Seat, SeatChange, Vec2};
+use phalanx_netcode::{Digest, Entry, Event, limits::MAX_CLIENT_MESSAGE_BYTES};
 use tungstenite::Message;
 
 use crate::support::*;
-
-fn unclocked(seats: u16) -> Option<(Setup, Settings)> {
-    Some((Setup::new(1, seats), Settings::default().with_rate(0.0).unwrap()))
-}
 
 #[test]
 fn both_engines_play_one_match_and_its_journal_replays() {
@@ -50,7 +46,7 @@ fn a_pointer_width_fault_raises_a_desync_in_a_mixed_room() {
     fs::copy(faulty_module(), games.path().join("any name.wasm")).unwrap();
     let relay = Relay::with(|serve| serve.arg("--games").arg(games.path()));
     let mut linked =
-        relay.connect::<faulty::Faulty>("a", &relay.module("faulty"), |config| config.create = unclocked(3));
+        relay.connect::<faulty::Faulty>("a", &relay.module("faulty"), |config| config.opening = unclocked(3));
     until(&mut linked, |event| matches!(event, Event::Lobby { .. }).then_some(()));
     let bots = [(); 2].map(|()| relay.bot("--room a --turns 100 --json --game").arg(faulty_module()).start());
 
@@ -67,7 +63,7 @@ fn a_pointer_width_fault_raises_a_desync_in_a_mixed_room() {
 #[test]
 fn a_game_loop_polls_sends_typed_commands_and_reads_the_typed_world() {
     let relay = Relay::start();
-    let mut game = relay.connect::<Chase>("a", &relay.module("minimal"), |config| config.create = unclocked(2));
+    let mut game = relay.connect::<Chase>("a", &relay.module("minimal"), |config| config.opening = unclocked(2));
     until(&mut game, |event| matches!(event, Event::Lobby { .. }).then_some(()));
     // Nothing can come until the second seat is filled, so a poll that blocked would never return.
     assert!(game.poll().unwrap().is_none() && game.world().is_none());
@@ -85,7 +81,9 @@ fn a_game_loop_polls_sends_typed_commands_and_reads_the_typed_world() {
             |event| if let Event::Refused { sequence, refusal } = event { Some((sequence, refusal.0)) } else { None };
         assert_eq!(until(&mut game, refused), (expected, reason.into()));
     }
-    until(&mut game, |event| (event == Event::Seat(SeatChange { seat: Seat(1), holder: Holder::Ai })).then_some(()));
+    until(&mut game, |event| {
+        (event == Event::Entry(Entry::Seat(SeatChange { seat: Seat(1), holder: Holder::Ai }))).then_some(())
+    });
     assert_eq!(game.world().unwrap().dots.pos[0], Vec2::int(3, 4));
     bot.finish().ok();
     until(&mut game, |event| matches!(event, Event::Turn { stepped, .. } if stepped.turn == 200).then_some(()));
@@ -94,7 +92,7 @@ fn a_game_loop_polls_sends_typed_commands_and_reads_the_typed_world() {
 #[test]
 fn a_client_that_sends_rubbish_loses_its_own_connection_only() {
     let relay = Relay::start();
-    let mut first = relay.connect::<Chase>("a", &relay.module("minimal"), |config| config.create = unclocked(2));
+    let mut first = relay.connect::<Chase>("a", &relay.module("minimal"), |config| config.opening = unclocked(2));
     until(&mut first, |event| matches!(event, Event::Lobby { .. }).then_some(()));
     let bot = relay.bot("--game minimal --room a --turns 300").start();
     let binary = |bytes: &[u8]| Message::binary(bytes.to_vec());
@@ -111,27 +109,29 @@ fn a_client_that_sends_rubbish_loses_its_own_connection_only() {
         while socket.read().is_ok() {}
         until(&mut first, |event| matches!(event, Event::Turn { .. }).then_some(()));
     }
-    until(&mut first, |event| matches!(event, Event::Seat(_)).then_some(()));
+    until(&mut first, |event| matches!(event, Event::Entry(Entry::Seat(_))).then_some(()));
     assert!(bot.finish().ok().contains("the room agreed up to turn 300"));
 }
 
 #[test]
 fn another_game_is_refused_with_both_values() {
     let relay = Relay::start();
-    let mut first = relay.connect::<Chase>("a", b"another build", |config| config.create = unclocked(2));
+    let mut first = relay.connect::<Chase>("a", b"another build", |config| config.opening = unclocked(2));
     until(&mut first, |event| matches!(event, Event::Lobby { .. }).then_some(()));
     let refused = relay.bot("--game minimal --room a").finish();
     refused.fails_with(&Digest::of(b"another build").to_string());
     refused.fails_with(&Digest::of(&relay.module("minimal")).to_string());
+    let notice = until(&mut first, |event| if let Event::Notice(text) = event { Some(text) } else { None });
+    assert!(refused.err.contains(notice.strip_prefix("\"bot\" could not join: ").unwrap()), "{notice}");
     assert_eq!(relay.get_json("/rooms.json")[0]["taken"], 1);
 }
 
 #[test]
 fn a_relay_that_goes_away_ends_the_bot_with_a_message() {
     let mut relay = Relay::start();
-    let mut bot = relay.bot("--game minimal --room a --seats 1 --prints").start();
+    let mut bot = relay.bot("--game minimal --room a --seats 1 --prints --reconnect-for 0").start();
     assert!(bot.line().starts_with("1 "));
-    relay.process.0.kill().unwrap();
+    relay.kill();
     bot.finish().fails_with("lost the relay");
 }
 
@@ -142,7 +142,7 @@ fn the_site_and_modules_come_from_the_relays_port() {
     for path in ["/play.html?room=a", "/phalanx/phalanx.js", "/phalanx/host_bg.wasm"] {
         assert_eq!(relay.get(path).0, 200, "{path}");
     }
-    for (path, status) in [("/../Cargo.toml", 404), ("/modules/00.wasm", 404), ("/%ff", 400), ("/rooms/a", 400)] {
+    for (path, status) in [("/../Cargo.toml", 404), ("/modules/00.wasm", 404), ("/%ff", 400), ("/rooms/a", 404)] {
         assert_eq!(relay.get(path).0, status, "{path}");
     }
     assert_eq!(relay.get_json("/games.json")[0]["module"], Digest::of(&relay.module("minimal")).to_string());

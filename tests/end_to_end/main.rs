@@ -5,5 +5,7 @@ mod harness;
 mod live;
 mod modules;
 mod offline;
+mod proxy;
 mod scale;
 mod support;
+mod survival;

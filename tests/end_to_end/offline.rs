@@ -45,7 +45,7 @@ fn a_match_goes_on_from_a_save_a_replay_or_a_cut_replay() {
     }
     assert_eq!(run("--turns 1 --load a.phx").ok(), run("--turns 1 --load c.phx").ok());
     run("--turns 1 --load a.phx --seed 6").fails_with("has seed 5");
-    phalanx("run minimal --turns 1 --load a.phx").current_dir(&dir).finish().fails_with("played with skirmish");
+    phalanx("run minimal --turns 1 --load a.phx").current_dir(&dir).finish().fails_with("a.phx has skirmish");
 
     let mut replay = fs::read(dir.path().join("b.phx")).unwrap();
     fs::write(dir.path().join("cut.phx"), &replay[..replay.len() - 40]).unwrap();
@@ -66,4 +66,29 @@ fn a_failed_run_keeps_the_old_save_and_leaves_a_replay_of_the_failure() {
     assert_eq!(fs::read_to_string(dir.path().join("save")).unwrap(), "old");
     assert_eq!(fs::read_dir(&dir).unwrap().count(), 2);
     run("run --turns 1 --load replay").fails_with("the planted panic");
+}
+
+#[test]
+fn packs_change_the_match_and_a_save_opens_only_with_its_own() {
+    let dir = tempfile::tempdir().unwrap();
+    for (game, rules) in [("skirmish", ""), ("realms", "--rule pops=2000 --rule locations=60 --rule countries=6")] {
+        let text = fs::read_to_string(root().join(format!("games/{game}/packs/example.toml"))).unwrap();
+        fs::write(dir.path().join("a.toml"), &text).unwrap();
+        fs::write(dir.path().join("windows.toml"), format!("\u{feff}# mine\n{text}").replace('\n', "\r\n")).unwrap();
+        fs::write(dir.path().join("map.bin"), [1, 2, 3]).unwrap();
+        fs::write(dir.path().join("typo.toml"), "\n\nspeeed = 1\n").unwrap();
+        let run = |words: &str| phalanx(&format!("run {game} {rules} --prints {words}")).current_dir(&dir).finish();
+
+        let whole = run("--turns 60 --pack a.toml --pack map.bin").ok();
+        assert_ne!(whole, run("--turns 60").ok());
+        let first = run("--turns 40 --pack a.toml --pack map.bin --save s.phx").ok();
+        assert_eq!(
+            first + &run("--turns 20 --load s.phx --pack windows.toml --pack map.bin --engine wasmtime").ok(),
+            whole
+        );
+        run("--turns 1 --load s.phx --pack map.bin").fails_with("only s.phx has \"a.toml\" (");
+        run("--turns 1 --load s.phx --pack map.bin --pack a.toml").fails_with("the packs differ in order");
+        let typo = run("--turns 1 --pack typo.toml");
+        ["typo.toml", "3", "speeed"].into_iter().for_each(|part| typo.fails_with(part));
+    }
 }

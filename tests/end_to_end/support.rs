@@ -10,9 +10,9 @@ use std::{
 };
 
 use phalanx_build::Crate;
-use phalanx_core::Simulation;
-use phalanx_host_native::{Connection, Linked};
-use phalanx_netcode::{ClientConfig, Digest, Event, GameId};
+use phalanx_core::{Setup, Simulation};
+use phalanx_host_native::{Connection, Linked, client_config};
+use phalanx_netcode::{ClientConfig, Digest, Event, GameId, Opening, Settings};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -41,8 +41,7 @@ pub struct Process(pub Child);
 
 impl Drop for Process {
     fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
+        self.kill();
     }
 }
 
@@ -68,6 +67,11 @@ impl Launch for Command {
 }
 
 impl Process {
+    pub fn kill(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+
     pub fn finish(mut self) -> Finished {
         let (out, err) = (self.0.stdout.take().unwrap(), self.0.stderr.take().unwrap());
         let err = std::thread::spawn(|| std::io::read_to_string(err).unwrap());
@@ -123,10 +127,25 @@ impl Relay {
 
     pub fn with(flags: impl FnOnce(&mut Command) -> &mut Command) -> Self {
         let data = tempfile::tempdir().unwrap();
-        let mut process =
-            flags(phalanx("serve --listen 127.0.0.1:0 --data").arg(data.path()).stderr(Stdio::null())).start();
-        let address = process.line().trim_end().strip_prefix("listening on ").unwrap().to_owned();
+        let (process, address) = Self::serve(flags(phalanx("serve --listen 127.0.0.1:0 --data").arg(data.path())));
         Self { process, address, data }
+    }
+
+    fn serve(command: &mut Command) -> (Process, String) {
+        let mut process = command.stderr(Stdio::null()).start();
+        let address = process.line().trim_end().strip_prefix("listening on ").unwrap().to_owned();
+        (process, address)
+    }
+
+    /// `kill -9`.
+    pub fn kill(&mut self) {
+        self.process.kill();
+    }
+
+    /// Starts again on the same data and a new port, as another test may have taken the old one.
+    pub fn restart(&mut self) {
+        self.kill();
+        (self.process, self.address) = Self::serve(phalanx("serve --listen 127.0.0.1:0 --data").arg(self.data.path()));
     }
 
     pub fn url(&self) -> String {
@@ -170,10 +189,16 @@ impl Relay {
         configure: impl FnOnce(&mut ClientConfig),
     ) -> Connection<Linked<G>> {
         let mut game = Linked::<G>::new();
-        let mut config = ClientConfig::new("linked", GameId::new(&game.describe().unwrap(), Digest::of(module)));
+        let mut config =
+            client_config(&self.url(), room, GameId::new(&game.describe().unwrap(), Digest::of(module))).unwrap();
         configure(&mut config);
-        Connection::open(&self.url(), room, game, config).unwrap()
+        Connection::open(game, config).unwrap()
     }
+}
+
+/// A lobby whose match runs as fast as its clients go.
+pub fn unclocked(seats: u16) -> Opening {
+    Opening::Lobby(Setup::new(1, seats), Settings::default().with_rate(0.0).unwrap())
 }
 
 /// Plays on until `wanted` gives something for an event.

@@ -53,7 +53,7 @@ impl Game for Faulty {
         *self.total += match turn.rule("fault") {
             fault::WIDTH => black_box(70_000usize).wrapping_mul(70_000) as u64,
             fault::PANIC => panic!("the planted panic"),
-            fault::LOOP => (0u64..).filter(|&count| black_box(count) == u64::MAX).sum(),
+            fault::LOOP => (0..=u64::MAX).filter(|&count| black_box(count) == u64::MAX).sum(),
             fault::OVERFLOW => u64::from(black_box(200u8) + 100),
             _ => recurse(0),
         };

@@ -1,0 +1,298 @@
+//! Matches that outlive their connections, clients and relays, with real processes and sockets.
+//! `tests/simulator` has the same situations, and many more, on a virtual clock.
+
+use std::{collections::BTreeMap, fs, net::TcpStream, path::Path};
+
+use minimal::{Chase, Order};
+use phalanx_core::{Portable, Setup, Vec2};
+use phalanx_host_native::{Connection, Linked};
+use phalanx_netcode::{
+    Entry, Event, Opening, Settings,
+    file::{Reader, Record},
+    wire::{Control, Join, Origin, PROTOCOL, Up, Wish},
+};
+use tungstenite::Message;
+
+use crate::{proxy::Proxy, support::*};
+
+/// A bot whose prints are read as the match goes.
+struct Bot {
+    process: Process,
+    prints: String,
+}
+
+impl Bot {
+    fn start(relay: &str, dir: &Path, flags: &str) -> Self {
+        let process =
+            phalanx(&format!("bot {relay} --game skirmish --room a --prints {flags}")).current_dir(dir).start();
+        Self { process, prints: String::new() }
+    }
+
+    /// Waits until it has played this turn or a later one.
+    fn reach(&mut self, turn: u64) {
+        loop {
+            let line = self.process.line();
+            self.prints += &line;
+            let Some((played, _)) = line.split_once(' ') else {
+                panic!("the bot ended: {}", std::io::read_to_string(self.process.0.stderr.as_mut().unwrap()).unwrap());
+            };
+            if played.parse::<u64>().unwrap() >= turn {
+                return;
+            }
+        }
+    }
+
+    /// Waits for its end, and returns all its prints and what it told.
+    fn finish(self) -> (String, String) {
+        let finished = self.process.finish();
+        let told = finished.err.clone();
+        (self.prints + &finished.ok(), told)
+    }
+}
+
+fn prints_of(file: &Path) -> BTreeMap<u64, String> {
+    let bytes = fs::read(file).unwrap();
+    let print = |record| {
+        if let Ok(Record::Print(turn, print)) = record { Some((turn, format!("{turn} {print}\n"))) } else { None }
+    };
+    Reader::open(&bytes).unwrap().filter_map(print).collect()
+}
+
+/// Asserts that a file replays, with every print that it holds, to the last of `prints`.
+#[track_caller]
+fn assert_replays_to(file: &Path, prints: &str) {
+    let report = phalanx("verify --targets wasmtime --json").arg(file).finish().json();
+    assert_eq!(report["targets"][0]["print"].as_str(), prints.split_whitespace().last(), "{report}");
+}
+
+/// Slow enough that a match lasts while a test acts on it, and each bot's output fits in its pipe.
+const PACE: &str = "--rate 200 --turns 900";
+
+#[test]
+fn the_relay_is_killed_with_or_without_the_tail_of_its_journal() {
+    for lost_bytes in [0, 3001] {
+        let (mut relay, dir) = (Relay::start(), tempfile::tempdir().unwrap());
+        let front = Proxy::to(&relay.address);
+        let mut bots = ["native", "wasmtime"]
+            .map(|engine| Bot::start(&front.url(), dir.path(), &format!("{PACE} --engine {engine} --record {engine}")));
+        bots[0].reach(200);
+        front.retarget(None);
+        relay.kill();
+        let journal = fs::File::options().write(true).open(&relay.journals()[0]).unwrap();
+        journal.set_len(journal.metadata().unwrap().len() - lost_bytes).unwrap();
+        relay.restart();
+        front.retarget(Some(&relay.address));
+
+        let [(a, told), (b, _)] = bots.map(Bot::finish);
+        assert!(
+            a == b && a.lines().count() == 900 && told.contains("reconnected") && !told.contains("the AI takes"),
+            "{told}"
+        );
+        assert_eq!(relay.journals().len(), 1);
+        assert_replays_to(&relay.journals()[0], &a);
+        assert_eq!(prints_of(&dir.path().join("wasmtime")).into_values().skip(1).collect::<String>(), a);
+        assert_replays_to(&dir.path().join("wasmtime"), &a);
+    }
+}
+
+#[test]
+fn the_relay_is_gone_for_good_and_the_match_moves() {
+    let (mut first, second, dir) = (Relay::start(), Relay::start(), tempfile::tempdir().unwrap());
+    let front = Proxy::to(&first.address);
+    let flags = format!("{PACE} --next-relay {} --password sesame", second.url());
+    let mut bots = [(); 2].map(|()| Bot::start(&front.url(), dir.path(), &flags));
+    bots[0].reach(100);
+    front.retarget(None);
+    first.kill();
+
+    bots[0].reach(300);
+    second.bot("--game skirmish --room a --observe").finish().fails_with("the room needs a password");
+    let [(a, told), (b, _)] = bots.map(Bot::finish);
+    assert!(a == b && a.lines().count() == 900 && !told.contains("the AI takes"), "{told}");
+    assert_replays_to(&second.journals()[0], &a);
+}
+
+#[test]
+fn a_killed_client_gets_its_seat_back_with_its_token() {
+    let (relay, dir) = (Relay::start(), tempfile::tempdir().unwrap());
+    let start = |flags: &str| Bot::start(&relay.url(), dir.path(), &format!("{PACE} --drop-time 600 {flags}"));
+    let (stays, mut goes) = (start("--seat 0"), start("--seat 1 --name Ada --token-file token"));
+    goes.reach(150);
+    goes.process.kill();
+    relay.bot("--game skirmish --room a").finish().fails_with("kept for its token");
+
+    let ((back, told), (whole, seen)) = (start("--name Ada --token-file token").finish(), stays.finish());
+    assert!(told.contains("playing seat 1") && told.contains("fetching a snapshot"), "{told}");
+    assert!(whole.ends_with(&back) && back.lines().count() > 500 && !seen.contains("the AI takes"), "{seen}");
+    let token = fs::read_to_string(dir.path().join("token")).unwrap().parse::<phalanx_netcode::Token>().unwrap();
+    assert!(!fs::read(&relay.journals()[0]).unwrap().windows(32).any(|window| window == token.0));
+}
+
+#[test]
+fn the_ai_takes_a_dropped_seat_and_others_join_late() {
+    let (relay, dir) = (Relay::start(), tempfile::tempdir().unwrap());
+    let start = |flags: &str| {
+        Bot::start(&relay.url(), dir.path(), &format!("--rate 200 --seats 3 --ai-seats 1 --drop-time 0 {flags}"))
+    };
+    let (mut stays, mut goes) = (start("--seat 1"), start("--seat 0"));
+    goes.reach(100);
+    goes.process.kill();
+    stays.reach(200);
+    let late = [start("--engine wasmtime --record late"), start("--observe")].map(|mut bot| {
+        bot.reach(400);
+        let (turn, _) = bot.prints.lines().last().unwrap().split_once(' ').unwrap();
+        stays.reach(turn.parse().unwrap());
+        bot
+    });
+    assert!(late.iter().all(|bot| stays.prints.contains(&bot.prints) && !bot.prints.starts_with("1 ")));
+    stays.process.kill();
+    let told = stays.process.finish().err;
+    assert!(["the AI takes seat 0", "seat 2 (bot) is played"].iter().all(|line| told.contains(line)), "{told}");
+    assert!(stays.prints.contains(prints_of(&dir.path().join("late")).values().next().unwrap()));
+}
+
+#[test]
+fn everyone_leaves_and_the_match_resumes_here_or_from_a_save_elsewhere() {
+    let (mut relay, other, dir) = (Relay::start(), Relay::start(), tempfile::tempdir().unwrap());
+    let play = |relay: &Relay, flags: [&str; 2]| {
+        let [(a, told), (b, _)] = flags
+            .map(|flags| Bot::start(&relay.url(), dir.path(), &format!("--rate 0 --drop-time 600 {flags}")))
+            .map(Bot::finish);
+        assert!(a.ends_with(&b) || b.ends_with(&a), "{told}");
+        (a, told)
+    };
+    play(
+        &relay,
+        ["--turns 100 --seat 0 --token-file a --save save", "--turns 100 --seat 1 --token-file b --seat-password bee"],
+    );
+    relay.restart();
+    assert_eq!(relay.get_json("/rooms/a")["game"], "skirmish");
+    relay
+        .bot("--game skirmish --room a --seat 1 --seat-password wasp")
+        .finish()
+        .fails_with("password of seat 1 is wrong");
+    let (prints, told) = play(&relay, ["--turns 200 --seat 1 --seat-password bee", "--turns 200 --token-file a"]);
+    assert!(told.contains("playing seat 1") && prints.contains("\n200 "), "{told}");
+    assert_replays_to(&relay.journals()[0], &prints);
+    assert!(!fs::read(&relay.journals()[0]).unwrap().windows(3).any(|window| window == b"bee"));
+
+    let (prints, told) =
+        play(&other, ["--turns 150 --load save --token-file b", "--turns 150 --load save --token-file a"]);
+    assert!(told.contains("playing seat 1 after turn 100") && prints.starts_with("101 "), "{told}");
+    assert_replays_to(&other.journals()[0], &prints);
+}
+
+#[test]
+fn an_offline_save_opens_a_room_that_waits_for_its_seats() {
+    let (relay, dir) = (Relay::start(), tempfile::tempdir().unwrap());
+    phalanx("run skirmish --turns 50 --save save").current_dir(&dir).finish().ok();
+    let [(a, _), (b, _)] =
+        [(); 2].map(|()| Bot::start(&relay.url(), dir.path(), "--load save --rate 0 --turns 80")).map(Bot::finish);
+    assert!(a == b && a.starts_with("51 ") && a.lines().count() == 30);
+}
+
+#[test]
+fn a_match_that_was_given_up_makes_way_for_a_new_one() {
+    let relay = Relay::start();
+    for _ in 0..2 {
+        assert!(
+            relay.bot("--game minimal --room a --seats 1 --rate 0 --turns 9 --prints").finish().ok().starts_with("1 ")
+        );
+    }
+    assert_eq!(relay.journals().len(), 2);
+    phalanx("serve --listen 127.0.0.1:0 --data")
+        .arg(relay.data.path())
+        .finish()
+        .fails_with("another relay is using it");
+}
+
+#[test]
+fn packs_are_compared_and_the_relay_serves_them() {
+    let (relay, dir) = (Relay::start(), tempfile::tempdir().unwrap());
+    fs::copy(root().join("games/skirmish/packs/example.toml"), dir.path().join("a.toml")).unwrap();
+    fs::write(dir.path().join("map"), vec![7; 300_000]).unwrap();
+    let mut bot = Bot::start(&relay.url(), dir.path(), "--rate 200 --seats 1 --turns 400 --pack a.toml --pack map");
+    bot.reach(1);
+    let join =
+        |packs: &str| relay.bot(&format!("--game skirmish --room a --observe {packs}")).current_dir(&dir).finish();
+    join("--pack a.toml").fails_with("only the room has \"map\" (");
+    join("--pack map --pack a.toml").fails_with("the packs differ in order");
+    let (prints, told) = bot.finish();
+    assert!(told.contains("could not join: the packs differ"), "{told}");
+    for pack in relay.get_json("/rooms/a")["packs"].as_array().unwrap() {
+        let digest = pack["digest"].as_str().unwrap();
+        assert_eq!(phalanx_netcode::Digest::of(&relay.get(&format!("/packs/{digest}")).1).to_string(), digest);
+    }
+    assert_replays_to(&relay.journals()[0], &prints);
+}
+
+fn reach(game: &mut Connection<Linked<Chase>>, wanted: impl Fn(&Event) -> bool) {
+    until(game, |event| wanted(&event).then_some(()));
+}
+
+#[test]
+fn a_proxy_that_discards_or_cuts_in_lobby_pause_and_play_loses_no_command() {
+    for fault in [Proxy::discard, Proxy::cut] {
+        let relay = Relay::start();
+        let proxy = Proxy::to(&relay.address);
+        let mut settings = Settings::default().with_rate(200.0).unwrap();
+        settings.timeout_millis = 1500;
+        let mut game = relay.connect::<Chase>("a", &relay.module("minimal"), |config| {
+            (config.relay, config.opening, config.wish.unready) =
+                (proxy.url(), Opening::Lobby(Setup::new(1, 1), settings), true);
+        });
+        reach(&mut game, |event| matches!(event, Event::Lobby(_)));
+        fault(&proxy);
+        reach(&mut game, |event| matches!(event, Event::Reconnecting(_)));
+        reach(&mut game, |event| matches!(event, Event::Lobby(_)));
+        game.client().control(Control::Ready(true)).unwrap();
+        reach(&mut game, |event| matches!(event, Event::Turn { .. }));
+
+        for (number, paused) in [(1, true), (2, false)] {
+            game.client().control(Control::Pause(paused)).unwrap();
+            reach(&mut game, |event| matches!(event, Event::Entry(Entry::Pause(_))));
+            fault(&proxy);
+            game.send(&Order::MoveTo(Vec2::int(number, 0))).unwrap();
+            reach(&mut game, |event| *event == Event::Reconnected);
+            while game.world().unwrap().dots.goal[0] != Vec2::int(number, 0) {
+                game.next_event().unwrap();
+            }
+            assert_eq!(game.client().ledger().unwrap().seats[0].accepted, number as u64);
+        }
+    }
+}
+
+#[test]
+fn a_client_that_never_reads_is_dropped_and_holds_nobody_up() {
+    let relay = Relay::start();
+    let mut game = relay.connect::<Chase>("a", &relay.module("minimal"), |config| config.opening = unclocked(1));
+    reach(&mut game, |event| *event == Event::Started);
+
+    let (mut wish, id) = (Wish::default(), game.client().header().unwrap().game.clone());
+    wish.observe = true;
+    let (name, token, origin) = ("deaf".into(), phalanx_netcode::Token([1; 32]), Origin::Existing);
+    let join =
+        Join { name, game: id, token, session: 1, wish, origin, claimed: None, position: None, has_assets: false };
+    let (mut deaf, _) =
+        tungstenite::client(format!("{}/rooms/a", relay.url()), TcpStream::connect(&relay.address).unwrap()).unwrap();
+    let print = phalanx_core::Simulation::print(game.client().simulation(), 0).unwrap();
+    for message in [Up::Hello { protocol: PROTOCOL, capabilities: 0 }, Up::Join(Box::new(join)), Up::Ready(0, print)] {
+        deaf.send(Message::binary(message.to_bytes())).unwrap();
+    }
+    let is_status = |message: Message| {
+        matches!(phalanx_netcode::wire::decode(&message.into_data()), Ok(Some(phalanx_netcode::wire::Down::Status(_))))
+    };
+    while !is_status(deaf.read().unwrap()) {}
+
+    // Far more than the relay's queue and the system's buffers hold. Its pongs keep the heartbeat from dropping it.
+    for _ in 0..800 {
+        game.client().send(vec![0xff; 60_000]).unwrap();
+        reach(&mut game, |event| matches!(event, Event::Refused { .. }));
+        _ = deaf.send(Message::binary(Up::Pong.to_bytes()));
+    }
+    let mut received = 0;
+    while let Ok(message) = deaf.read() {
+        received += message.len();
+    }
+    assert!(received < 400 * 60_000, "{received}");
+}
