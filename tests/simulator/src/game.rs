@@ -1,0 +1,109 @@
+//! The games that are played, and a simulation that can be made to misbehave.
+
+use phalanx_core::{
+    Engine, Fault, Print, Refusal, Retention, Seat, SeatChange, SeatOption, Setup, Simulation, Stepped,
+    schema::Description,
+};
+use phalanx_netcode::{Digest, GameId};
+
+/// A game, with rules that keep its world small.
+#[derive(Clone, Debug)]
+pub struct Game {
+    /// What its clients say that they run. Its module is the bytes of its name.
+    pub id: GameId,
+    pub(crate) rules: &'static [(&'static str, i64)],
+    make: fn() -> Box<dyn Simulation>,
+}
+
+impl Game {
+    /// Any linked game, with these rules.
+    pub fn of<G: phalanx_core::Game>(rules: &'static [(&'static str, i64)]) -> Self {
+        let make = || Box::new(Engine::<G>::new()) as Box<dyn Simulation>;
+        let description = make().describe().expect("a linked game describes itself");
+        Self { id: GameId::new(&description, Digest::of(G::NAME.as_bytes())), rules, make }
+    }
+
+    /// Dots that chase a coin.
+    pub fn minimal() -> Self {
+        Self::of::<minimal::Chase>(&[])
+    }
+
+    /// A battle of a dozen units.
+    pub fn skirmish() -> Self {
+        Self::of::<skirmish::Skirmish>(&[("units", 12)])
+    }
+
+    /// Six countries.
+    pub fn realms() -> Self {
+        Self::of::<realms::Realms>(&[("locations", 24), ("countries", 6), ("pops", 96)])
+    }
+
+    /// A fresh simulation, with no match.
+    pub fn world(&self) -> World {
+        World { inner: (self.make)(), spoils_snapshots: false, wrong_from: None, has_checkpoints: true }
+    }
+}
+
+/// A client's simulation.
+pub struct World {
+    /// The game itself. Put another in its place for any fault that the switches below do not give.
+    pub inner: Box<dyn Simulation>,
+    /// Whether the snapshots that it saves are damaged.
+    pub spoils_snapshots: bool,
+    /// The turn from which its prints are wrong.
+    pub wrong_from: Option<u64>,
+    /// Whether it offers checkpoints, which a team's own simulation need not.
+    pub has_checkpoints: bool,
+}
+
+impl Simulation for World {
+    fn start(&mut self, setup: &Setup) -> Result<(), Fault> {
+        self.inner.start(setup)
+    }
+
+    fn command(&mut self, seat: Seat, command: &[u8]) -> Result<Option<Refusal>, Fault> {
+        self.inner.command(seat, command)
+    }
+
+    fn step(&mut self) -> Result<Stepped, Fault> {
+        self.inner.step()
+    }
+
+    fn save(&mut self, turn: u64) -> Result<Vec<u8>, Fault> {
+        let mut bytes = self.inner.save(turn)?;
+        bytes.truncate(bytes.len() - usize::from(self.spoils_snapshots));
+        Ok(bytes)
+    }
+
+    fn load(&mut self, snapshot: &[u8]) -> Result<u64, Fault> {
+        self.inner.load(snapshot)
+    }
+
+    fn print(&mut self, turn: u64) -> Result<Print, Fault> {
+        Ok(Print(self.inner.print(turn)?.0 ^ u64::from(self.wrong_from.is_some_and(|from| turn >= from))))
+    }
+
+    fn change_seat(&mut self, change: SeatChange) -> Result<(), Fault> {
+        self.inner.change_seat(change)
+    }
+
+    fn suggest(&mut self, seat: Seat) -> Result<Vec<Vec<u8>>, Fault> {
+        self.inner.suggest(seat)
+    }
+
+    fn seat_options(&mut self, setup: &Setup) -> Result<Vec<SeatOption>, Fault> {
+        self.inner.seat_options(setup)
+    }
+
+    fn describe(&mut self) -> Result<Description, Fault> {
+        self.inner.describe()
+    }
+
+    fn query(&mut self, name: &str, seat: Seat, question: &[u8]) -> Result<Vec<u8>, Fault> {
+        self.inner.query(name, seat, question)
+    }
+
+    fn keep_checkpoints(&mut self, retention: Retention) -> Result<(), Fault> {
+        if self.has_checkpoints { self.inner.keep_checkpoints(retention) } else { Err(Fault::Unsupported) }
+    }
+}
