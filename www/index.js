@@ -3,18 +3,21 @@
 import { byId, make, sentence } from './dom.js';
 import { listGames, listRooms } from './phalanx/phalanx.js';
 
-/** @import { RoomListing } from './phalanx/phalanx.js' */
+/** @import { RoomListing } from './phalanx/api.js' */
 
 const REFRESH_MILLIS = 2000;
 
 const field = (/** @type {string} */ id) => /** @type {HTMLInputElement} */ (byId(id));
 
 /** @param {RoomListing} room */
-function roomRow({ name, game, taken, seats, started }) {
+function roomRow({ name, game, taken, seats, started, locked }) {
   const state = started ? 'playing' : `${taken} of ${seats} seats taken`;
-  const about = make('div', {}, make('b', {}, name), make('span', { className: 'quiet' }, `${game}, ${state}`));
-  const enter = () => location.assign(`play.html?${new URLSearchParams({ room: name, name: field('name').value })}`);
-  return make('li', {}, about, started ? '' : make('button', { onclick: enter }, 'Join'));
+  const about = make('div', {}, make('b', {}, name), make('span', { className: 'quiet' }, `${game}, ${state}${locked ? ', with a password' : ''}`));
+  const enter = (/** @type {string} */ label, more = {}) => {
+    const onclick = () => location.assign(`play.html?${new URLSearchParams({ room: name, name: field('name').value, ...more })}`);
+    return make('button', { onclick }, label);
+  };
+  return make('li', {}, about, started ? enter('Observe', { observe: '' }) : '', taken < seats ? enter('Join') : '');
 }
 
 let shown = '';

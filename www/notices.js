@@ -1,6 +1,6 @@
 // What the play page says in words: a notice in the middle of the stage, or a passing line at its foot.
 
-import { byId, make } from './dom.js';
+import { byId, make, sentence } from './dom.js';
 
 const MAX_TOASTS = 3;
 
@@ -20,6 +20,14 @@ export function showNotice({ title, text = '', tone, list = [], actions = [] }) 
 export function hideNotice() {
   byId('notice').hidden = true;
 }
+
+export const frontPage = () => make('a', { className: 'button', href: './' }, 'Front page');
+
+/** @param {string} label @param {() => void} onclick */
+export const button = (label, onclick, className = '') => make('button', { className, onclick }, label);
+
+/** Tells the player if something fails. @param {Promise<unknown>} action */
+export const attempt = (action) => void action.catch((error) => toast(sentence(error.message)));
 
 /** @param {string} text */
 export function toast(text) {

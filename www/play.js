@@ -1,29 +1,30 @@
 // The play page: joins the room in its address, and puts what happens there into words. A view draws the game.
 
+import { followBanner } from './banner.js';
 import { byId, make, sentence, write } from './dom.js';
-import { hideNotice, showNotice, toast } from './notices.js';
-import { join } from './phalanx/phalanx.js';
+import { askPassword, offerToObserve, showDownload, showLobby, showWaiting } from './entrance.js';
+import { attempt, button, frontPage, hideNotice, showNotice, toast } from './notices.js';
+import { findRoom, join } from './phalanx/phalanx.js';
 import { Seats, seatItem } from './seats.js';
+import { followChat, followToolbar } from './toolbar.js';
 import * as minimal from './views/minimal.js';
 import * as plain from './views/plain.js';
 import * as skirmish from './views/skirmish/view.js';
 
-/** @import { JoinOptions, Match } from './phalanx/phalanx.js' */
+/** @import { JoinOptions } from './phalanx/api.js' */
+/** @import { Match } from './phalanx/phalanx.js' */
 
 /**
  * What a view gets, along with the first frame. It listens to the match for the rest.
  * @typedef {object} Play
  * @property {Match} match
  * @property {Seats} seats
- * @property {number} turnMillis
  * @property {(command: unknown) => void} send Gives a command, and tells the player if that fails.
  */
 
-/** A turn is late once it has taken this long, and at least three times as long as it should. */
-const LATE_MILLIS = 1500;
-
-/** The relay's limit. It refuses a longer name before the websocket opens, where a page cannot read why. */
-const MAX_ROOM_BYTES = 64;
+/** How long Play again looks for the room's next match, before it makes do with the room as it is. */
+const NEXT_MATCH_TRIES = 20;
+const NEXT_MATCH_PAUSE_MILLIS = 150;
 
 const VIEWS = new Map([
   ['minimal', minimal],
@@ -34,7 +35,6 @@ const VIEWS = new Map([
 function optionsFrom(query) {
   const [room, game] = [query.get('room'), query.get('game')];
   if (!room) throw new Error('the address names no room');
-  if (new Blob([room]).size > MAX_ROOM_BYTES) throw new Error(`a room's name must have 1 to ${MAX_ROOM_BYTES} bytes`);
   const number = (/** @type {string} */ key) => {
     const text = query.get(key);
     if (text && !Number.isFinite(Number(text))) throw new Error(`"${key}" in the address must be a number, not "${text}"`);
@@ -42,12 +42,24 @@ function optionsFrom(query) {
   };
   const ruleKeys = [...query.keys()].filter((key) => key.startsWith('rule.'));
   const rules = Object.fromEntries(ruleKeys.map((key) => [key.slice('rule.'.length), number(key) ?? 0]));
-  const settings = { seats: number('seats'), rate: number('rate'), seed: query.get('seed') || undefined, rules };
-  return { room, name: query.get('name') || 'Player', create: game ? { game, ...settings } : undefined };
+  const seed = query.get('seed') || undefined;
+  const settings = { seats: number('seats'), rate: number('rate'), dropTime: number('dropTime'), seed, rules };
+  return { room, name: query.get('name') || 'Player', observe: query.has('observe'), create: game ? { game, ...settings } : undefined };
 }
 
-const frontPage = () => make('a', { className: 'button', href: './' }, 'Front page');
-const reload = (/** @type {string} */ label) => make('button', { className: 'primary', onclick: () => location.reload() }, label);
+const reload = () => location.reload();
+
+/** Joins as a newcomer, once the others have had a moment to leave too. @param {Match} match @param {JoinOptions} options */
+async function playAgain(match, { room, create }) {
+  showNotice({ title: 'Joining the room' });
+  match.forget();
+  for (let tries = 0; tries < NEXT_MATCH_TRIES; tries++) {
+    const found = await findRoom(room).catch(() => undefined);
+    if (found?.started === false || (create && !found?.taken)) break;
+    await new Promise((resolve) => setTimeout(resolve, NEXT_MATCH_PAUSE_MILLIS));
+  }
+  reload();
+}
 
 /** @param {string} text @param {'' | 'good' | 'bad'} tone */
 function showAgreement(text, tone) {
@@ -57,87 +69,94 @@ function showAgreement(text, tone) {
 
 /** @param {string} title @param {string} message */
 function showError(title, message) {
-  showNotice({ title, text: sentence(message), tone: 'bad', actions: [reload('Try again'), frontPage()] });
+  showNotice({ title, text: sentence(message), tone: 'bad', actions: [button('Try again', reload, 'primary'), frontPage()] });
   showAgreement('not connected', 'bad');
 }
 
-/** @param {string} room @param {number} own @param {(string | null)[]} names */
-function showLobby(room, own, names) {
-  const missing = names.filter((name) => name === null).length;
-  const invitation = new URL(`?${new URLSearchParams({ room })}`, location.href);
-  const label = (/** @type {string | null} */ name) => (name === null ? make('i', { className: 'quiet' }, 'Open seat') : make('bdi', {}, name));
-  showNotice({
-    title: missing ? `Waiting for ${missing} more ${missing === 1 ? 'player' : 'players'}` : 'Starting the match',
-    text: `The match starts when every seat is taken. Others can join at\n${invitation}`,
-    list: names.map((name, seat) => seatItem(seat, label(name), seat === own ? ' (you)' : '')),
-    actions: [frontPage()],
-  });
-}
-
-/** @param {number[]} winners @param {Seats} seats @param {number} turn */
-function showOutcome(winners, seats, turn) {
-  const won = winners.includes(seats.own);
+/** @param {number[]} winners @param {Seats} seats @param {number} turn @param {() => void} again */
+function showOutcome(winners, seats, turn, again) {
+  const [playing, won] = [seats.own !== null, winners.some((seat) => seat === seats.own)];
   const who = won ? 'You' : winners.map((seat) => seats.names[seat]).join(' and ') || 'Nobody';
   showNotice({
-    title: won ? 'Victory' : winners.length ? 'Defeat' : 'A draw',
+    title: won ? 'Victory' : !winners.length ? 'A draw' : playing ? 'Defeat' : 'The match is decided',
     text: `${who} won the match on turn ${turn}.`,
-    tone: won ? 'good' : 'bad',
-    actions: [reload('Play again'), make('button', { onclick: hideNotice }, 'Look at the field'), frontPage()],
+    tone: won ? 'good' : playing ? 'bad' : undefined,
+    actions: [...(playing ? [button('Play again', again, 'primary')] : []), button('Look at the field', hideNotice), frontPage()],
   });
 }
 
-/** @param {Match} match @param {Seats} seats @param {number} turnMillis */
-function follow(match, seats, turnMillis) {
-  /** @type {ReturnType<typeof setTimeout> | undefined} */
-  let late;
-  let decided = false;
+/** Follows the way in, and the way back in after a lost connection. @param {Match} match @param {JoinOptions} options */
+function followEntrance(match, { room, observe = false }) {
+  let waiting = false;
+  match.on('game', ({ game }) => write(byId('room'), `${game.name} · ${room}`));
+  match.on('lobby', (lobby) => showLobby(match, room, lobby));
+  match.on('waiting', (news) => {
+    waiting = true;
+    showWaiting(match, news, observe);
+  });
+  match.on('progress', ({ stage, done, total }) => stage === 'snapshot' && showDownload(done, total));
+  match.on('reconnecting', () => showAgreement('reconnecting', 'bad'));
+  match.on('reconnected', () => {
+    if (waiting && match.world) hideNotice();
+    waiting = false;
+    showAgreement('not compared yet', '');
+  });
+  match.on('diverged', () => toast('The match went on from an earlier turn, so your latest orders may be lost.'));
+  match.on('start', () => {
+    hideNotice();
+    document.querySelector('aside')?.removeAttribute('hidden');
+  });
+}
 
-  const send = (/** @type {unknown} */ command) => void match.send(command).catch((error) => toast(sentence(error.message)));
+/** @param {Match} match @param {Seats} seats @param {JoinOptions} options */
+function followPlay(match, seats, options) {
+  let [decided, again] = [false, false];
+
+  const send = (/** @type {unknown} */ command) => attempt(match.send(command));
   const stopWaiting = match.on('frame', (world) => {
     stopWaiting();
     const view = VIEWS.get(match.game?.name ?? '');
     // A module may bear a known name and yet be another game.
-    (view?.fits(world) ? view : plain).show({ match, seats, turnMillis, send }, world);
+    (view?.fits(world) ? view : plain).show({ match, seats, send }, world);
   });
   match.on('frame', ({ turn, print }) => {
     write(byId('turn'), turn);
     write(byId('print'), print);
     byId('status').hidden = false;
   });
-  match.on('turn', ({ turn, agreed, winners }) => {
-    if (agreed !== null) showAgreement(`agrees to turn ${agreed}`, 'good');
-    clearTimeout(late);
-    late = setTimeout(() => showAgreement('waiting for a player', ''), Math.max(LATE_MILLIS, 3 * turnMillis));
-    if (winners && !decided) showOutcome(winners, seats, turn);
+  for (const type of /** @type {const} */ (['turn', 'status'])) {
+    match.on(type, ({ agreed }) => agreed !== null && showAgreement(`agrees to turn ${agreed}`, 'good'));
+  }
+  match.on('turn', ({ turn, winners }) => {
+    if (winners && !decided) showOutcome(winners, seats, turn, () => ((again = true), match.leave()));
     decided ||= winners !== null;
   });
+  match.on('room', (room) => seats.update(room, match.seat).forEach(toast));
   match.on('refused', ({ reason }) => toast(sentence(reason)));
-  match.on('seat', ({ seat, holder }) => {
-    seats.setHolder(seat, holder);
-    if (holder !== 'Player') toast(`${seats.names[seat]} has left${holder === 'Ai' ? ', and the computer plays on' : ''}.`);
+  match.on('notice', ({ text }) => toast(sentence(text)));
+  match.on('left', () => {
+    showAgreement('not connected', '');
+    if (again) return playAgain(match, options);
+    const back = [button('Play again', () => playAgain(match, options), 'primary'), button('Back to the seat', reload)];
+    showNotice({ title: 'You have left the match', actions: [...(match.seat === null ? [] : back), frontPage()] });
   });
-  for (const end of /** @type {const} */ (['desync', 'error', 'left'])) match.on(end, () => clearTimeout(late));
 }
 
 /** @param {JoinOptions} options */
 function enter(options) {
-  const match = join(options);
-  /** @type {Seats | undefined} */
-  let seats;
+  match = join(options);
+  const seats = new Seats();
   let desynced = false;
 
   document.title = `${options.room} · Phalanx`;
   write(byId('room'), options.room);
   showNotice({ title: 'Joining the room' });
   showAgreement('not compared yet', '');
-  match.on('game', ({ game }) => write(byId('room'), `${game.name} · ${options.room}`));
-  match.on('lobby', ({ seat, names }) => showLobby(options.room, seat, names));
-  match.on('start', ({ seat, names, turnMillis }) => {
-    hideNotice();
-    document.querySelector('aside')?.removeAttribute('hidden');
-    seats = new Seats(names, seat);
-    follow(match, seats, turnMillis);
-  });
+  followEntrance(match, options);
+  followPlay(match, seats, options);
+  followBanner(match, seats);
+  followToolbar(match, options.room);
+  followChat(match);
   match.on('desync', ({ turn, prints }) => {
     desynced = true;
     showAgreement(`differs on turn ${turn}`, 'bad');
@@ -146,22 +165,25 @@ function enter(options) {
       text: 'The players computed different worlds from the same orders, so the match has stopped. These are their prints.',
       tone: 'bad',
       list: prints.map(({ seat, print, odd }) =>
-        seatItem(seat, make('bdi', {}, seats?.names[seat] ?? ''), odd ? ' (differs)' : '', make('code', {}, print)),
+        seatItem(seat, make('bdi', {}, seats.names[seat] ?? ''), odd ? ' (differs)' : '', make('code', {}, print)),
       ),
       actions: [frontPage()],
     });
   });
-  match.on('error', ({ message }) => {
+  match.on('error', ({ message, denied }) => {
     // The room closes after a desync, which is the news that matters.
-    if (!desynced) showError(seats ? 'The match has stopped' : 'Cannot join the room', message);
+    if (desynced) return;
+    const reason = denied && !match?.room ? message.replace('the relay refused: ', '') : '';
+    if (/^the room('s password is wrong| needs a password)/.test(reason)) askPassword(reason, (password) => enter({ ...options, password }));
+    else if (/^every seat is taken/.test(reason)) offerToObserve();
+    else showError(match?.room ? 'The match has stopped' : 'Cannot join the room', message);
   });
-  return match;
 }
 
-/** This page's seat, for the console: `const { match } = await import('./play.js')`. @type {Match | undefined} */
+/** This page's client, for the console: `const { match } = await import('./play.js')`. @type {Match | undefined} */
 export let match;
 try {
-  match = enter(optionsFrom(new URLSearchParams(location.search)));
+  enter(optionsFrom(new URLSearchParams(location.search)));
 } catch (error) {
   showError('Cannot join the room', error instanceof Error ? error.message : String(error));
 }

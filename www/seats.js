@@ -2,6 +2,8 @@
 
 import { byId, fill, make, write } from './dom.js';
 
+/** @import { Room } from './phalanx/api.js' */
+
 const COLOURS = ['#4fa8ff', '#ff5d52', '#ffd04d', '#c88bff', '#45e6d0', '#ff9a3d', '#ff8fc7', '#eef1f4'];
 
 /** @param {number} seat */
@@ -14,27 +16,41 @@ export function seatItem(seat, ...children) {
   return item;
 }
 
+/** @param {number} seat */
+function seatRow(seat) {
+  const [name, role, score] = [make('bdi'), make('span', { className: 'quiet' }), make('span', { className: 'quiet' })];
+  const bar = make('div', { className: 'bar', hidden: true });
+  return { item: seatItem(seat, make('span', { className: 'name' }, name, role), score, bar), name, role, score, bar };
+}
+
 /** The list of seats in the side panel. */
 export class Seats {
-  #rows;
+  /** @type {string[]} */
+  names = [];
+  /** Null for an observer. @type {number | null} */
+  own = null;
 
-  /** @param {string[]} names @param {number} own */
-  constructor(names, own) {
-    this.names = names;
-    this.own = own;
-    this.#rows = names.map((name, seat) => {
-      const role = make('span', { className: 'quiet' }, seat === own ? ' (you)' : '');
-      const score = make('span', { className: 'quiet' });
-      const bar = make('div', { className: 'bar', hidden: true });
-      const item = seatItem(seat, make('span', { className: 'name', title: name }, make('bdi', {}, name), role), score, bar);
-      return { item, role, score, bar };
+  /** @type {ReturnType<typeof seatRow>[]} */
+  #rows = [];
+  /** @type {Room['seats']} */
+  #records = [];
+
+  /** Shows the room as it is now, and returns the news of who came or went. @param {Room} room @param {number | null} own */
+  update({ seats }, own) {
+    if (!this.#rows.length) {
+      this.#rows = seats.map((_, seat) => seatRow(seat));
+      byId('seats').replaceChildren(...this.#rows.map((row) => row.item));
+    }
+    const before = this.#records;
+    [this.#records, this.own, this.names] = [seats, own, seats.map(({ name }, seat) => name || `Seat ${seat + 1}`)];
+    return seats.flatMap(({ holder, away }, seat) => {
+      const [row, name, was] = [this.#rows[seat], this.names[seat], before[seat]?.holder ?? holder];
+      write(row.name, (row.name.title = name));
+      write(row.role, seat === own ? ' (you)' : away ? ' (away)' : { Player: '', Ai: ' (computer)', Empty: ' (empty)' }[holder]);
+      if (seat === own || was === holder) return [];
+      if (holder === 'Player') return [`${name} has joined.`];
+      return [`${name} has left${holder === 'Ai' ? ', and the computer plays on' : ''}.`];
     });
-    byId('seats').replaceChildren(...this.#rows.map((row) => row.item));
-  }
-
-  /** @param {number} seat @param {'Player' | 'Ai' | 'Empty'} holder */
-  setHolder(seat, holder) {
-    write(this.#rows[seat].role, { Player: '', Ai: ' (computer)', Empty: ' (left)' }[holder]);
   }
 
   /** @param {number} seat @param {string} score @param {number} [health] From 0, which is out of the match, to 1. */

@@ -14,14 +14,12 @@ export class Stage {
 
   #side;
   #margin;
-  #turnMillis;
   #last = { turn: 0, at: 0, millis: 0 };
 
-  /** @param {number} side The world's. @param {number} margin Round it. @param {number} turnMillis */
-  constructor(side, margin, turnMillis) {
+  /** @param {number} side The world's. @param {number} margin Round it. */
+  constructor(side, margin) {
     this.#side = side;
     this.#margin = margin;
-    this.#turnMillis = turnMillis;
     byId('stage').replaceChildren(this.canvas);
     this.canvas.addEventListener('contextmenu', (event) => event.preventDefault());
     this.#fit();
@@ -40,8 +38,8 @@ export class Stage {
   }
 
   /** Notes that a new turn is the one to move towards. @param {number} turn */
-  advance(turn) {
-    this.#last = { turn, at: performance.now(), millis: (turn - this.#last.turn) * this.#turnMillis };
+  advance(turn, turnMillis = 0) {
+    this.#last = { turn, at: performance.now(), millis: (turn - this.#last.turn) * turnMillis };
   }
 
   /** Draws at the display's rate. @param {(blend: number) => void} draw Gets 0 at the frame before, 1 at the latest. */

@@ -130,12 +130,13 @@ export class Match {
     return this.#call('save');
   }
 
-  /**
-   * Gives up the seat, which closing the page does not. A `left` event follows. Until another player takes the seat,
-   * its token gives it back, unless the browser is told to `forget` that.
-   */
-  leave({ forget = false } = {}) {
-    if (forget) this.#ticket?.forget();
+  /** Drops the token that the browser keeps for this seat, so that the next join is a newcomer's. */
+  forget() {
+    this.#ticket?.forget();
+  }
+
+  /** Gives up the seat, which closing the page does not. A `left` event follows. The token holds until another comes. */
+  leave() {
     this.#call('leave').catch(() => this.#receive({ type: 'left', agreed: null }));
   }
 

@@ -12,6 +12,7 @@ const UPLOAD_PAUSE_MILLIS = 250;
 async function get(path, relay) {
   const response = await fetch(new URL(path, relay)).catch(() => undefined);
   if (response?.status === 404) return undefined;
+  if (response?.status === 400) throw new Error((await response.text()).trim());
   if (!response?.ok) throw new Error(`cannot reach the relay at ${relay}${response ? ` (HTTP ${response.status})` : ''}`);
   return response;
 }

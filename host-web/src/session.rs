@@ -120,6 +120,7 @@ impl Session {
             let name = options::read("a pack's name", &listed["name"])?;
             id.packs.push(PackId { digest: checked(&format!("the pack {name}"), bytes, &listed["digest"])?, name });
         }
+        simulation.use_packs(&packs)?;
         let mut config = options::config(options, id, &game, save)?;
         config.assets = [module].into_iter().chain(packs).map(Arc::from).collect();
         let (room, view) = (config.room.clone(), View::new(options::watched(options)?));

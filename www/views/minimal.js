@@ -13,15 +13,17 @@ const SIDE = 32;
 export const fits = ({ tables, values }) => 'dots' in tables && 'coin' in values;
 
 /** @param {Play} play @param {World} first */
-export function show({ match, seats, turnMillis, send }, first) {
-  const stage = new Stage(SIDE, 2, turnMillis);
+export function show({ match, seats, send }, first) {
+  const stage = new Stage(SIDE, 2);
   let [before, world] = [first, first];
 
-  byId('panel').append(help({ Click: 'Send your dot there', Goal: 'Reach the coin first' }));
-  stage.canvas.addEventListener('pointerdown', (event) => send({ MoveTo: stage.pointAt(event) }));
+  if (seats.own !== null) {
+    byId('panel').append(help({ Click: 'Send your dot there', Goal: 'Reach the coin first' }));
+    stage.canvas.addEventListener('pointerdown', (event) => send({ MoveTo: stage.pointAt(event) }));
+  }
   match.on('frame', (next) => {
     [before, world] = [world, next];
-    stage.advance(next.turn);
+    stage.advance(next.turn, match.room?.turnMillis);
     seats.names.forEach((_, seat) => seats.setScore(seat, `score ${next.tables.dots.columns.score.get(seat)}`));
   });
 
@@ -34,7 +36,7 @@ export function show({ match, seats, turnMillis, send }, first) {
         context.fillRect(x, y, 4, 4);
       }
     }
-    disc(context, goal.get(seats.own), 0.2, colourOf(seats.own));
+    if (seats.own !== null) disc(context, goal.get(seats.own), 0.2, colourOf(seats.own));
     disc(context, world.values.coin, 0.6, '#b9852a');
     disc(context, world.values.coin, 0.45, '#ffd76a');
     for (let seat = 0; seat < pos.length; seat++) {

@@ -69,7 +69,7 @@ export class Army {
     return this.from[2 * row + 1] + (this.pos[2 * row + 1] - this.from[2 * row + 1]) * blend;
   }
 
-  /** @param {number} seat */
+  /** @param {number | null} seat */
   rowsOf(seat) {
     const rows = [];
     for (let row = 0; row < this.length; row++) if (this.owner[row] === seat) rows.push(row);

@@ -36,6 +36,7 @@ export class Controls {
     this.#stage = stage;
     this.#play = play;
     this.#army = army;
+    if (play.seats.own === null) return;
     const { canvas } = stage;
     canvas.addEventListener('pointerdown', (event) => {
       const at = stage.pointAt(event);

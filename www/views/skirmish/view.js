@@ -8,7 +8,7 @@ import { Controls } from './controls.js';
 import { drawArmy, drawBaseShots, drawBases, drawFlag } from './draw.js';
 import { Marks } from './effects.js';
 import { paintIsland } from './island.js';
-import { buildPanel } from './panel.js';
+import { buildPanel, showStrength } from './panel.js';
 
 /** @import { World } from '../../phalanx/world.js' */
 /** @import { Play } from '../../play.js' */
@@ -20,18 +20,18 @@ export const fits = ({ tables, grids, values }) => 'units' in tables && 'bases' 
 export function show(play, first) {
   const { match, seats } = play;
   const { balance } = first.values;
-  const stage = new Stage(first.grids.tiles.width * balance.tile, balance.tile / 2, play.turnMillis);
+  const stage = new Stage(first.grids.tiles.width * balance.tile, balance.tile / 2);
   const fallen = new Marks(9000, (age) => ({ radius: age < 0.03 ? 0.4 + age * 25 : 0.45, opacity: (1 - age) * 0.4 }));
   const pings = new Marks(450, (age) => ({ radius: (1 - age) * balance.tile, opacity: 0.6 }));
   let [world, army] = [first, new Army(first)];
   const controls = new Controls(stage, play, army, (at, colour) => pings.add(at, colour));
-  const updatePanel = buildPanel(play, balance);
+  const updatePanel = seats.own === null ? undefined : buildPanel(play, seats.own, balance);
   let island = paintIsland(stage, first.grids.tiles, balance.tile);
 
   match.on('frame', (next) => {
     [world, army] = [next, new Army(next, army)];
     controls.update(army);
-    stage.advance(next.turn);
+    stage.advance(next.turn, match.room?.turnMillis);
   });
   match.on('turn', ({ events }) => {
     for (const { Died, BaseDestroyed } of events) {
@@ -52,7 +52,7 @@ export function show(play, first) {
     drawArmy(stage, army, balance, controls.selected, blend);
     drawBaseShots(stage, world, blend);
     const { hp, rally } = world.tables.bases.columns;
-    if (hp.get(seats.own)) drawFlag(stage, rally.get(seats.own), balance.tile, seats.own);
+    if (seats.own !== null && hp.get(seats.own)) drawFlag(stage, rally.get(seats.own), balance.tile, seats.own);
     pings.draw(context);
     if (controls.box) {
       const { from, to } = controls.box;
@@ -60,6 +60,7 @@ export function show(play, first) {
       context.fillRect(from.x, from.y, to.x - from.x, to.y - from.y);
       context.strokeRect(from.x, from.y, to.x - from.x, to.y - from.y);
     }
-    updatePanel(world, controls.selected.size);
+    updatePanel?.(world, controls.selected.size);
+    showStrength(seats, world);
   });
 }
