@@ -1,8 +1,9 @@
 // Times each turn of a module, with its print, inside a Chromium page.
 // Usage: node chromium.mjs MODULE '{"setup": [BYTES], "turns": N}'. It writes {"ms": [TIMES], "print": LAST}.
 
-import { existsSync, readFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { readFileSync } from 'node:fs';
+
+import { findChromium } from './find-chromium.mjs';
 
 /**
  * Runs in the page.
@@ -36,14 +37,6 @@ async function play({ module, setup, turns }) {
     await new Promise((resolve) => setTimeout(resolve));
   }
   return { ms, print: new DataView(print.buffer).getBigUint64(0, true).toString(16).padStart(16, '0') };
-}
-
-function findChromium() {
-  const folders = (process.env.PATH ?? '').split(delimiter);
-  const names = ['chromium', 'chromium-browser', 'google-chrome', 'chrome', 'chrome.exe'];
-  const found = process.env.CHROMIUM ?? names.flatMap((name) => folders.map((it) => join(it, name))).find(existsSync);
-  if (!found) throw new Error('install chromium, or set CHROMIUM to its path');
-  return found;
 }
 
 async function main() {

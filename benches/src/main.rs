@@ -1,6 +1,7 @@
 //! The benchmarks, each beside its floor and its peers. `docs/performance.md` gives the method.
 
 mod games;
+mod joins;
 mod memory;
 mod peers;
 mod report;
@@ -21,7 +22,7 @@ use self::report::{Measure, Row};
 type Run = fn(&mut Vec<Row>) -> Result<()>;
 
 /// Each measure's name, what it measures, and what adds its rows.
-const MEASURES: [(&str, &str, Run); 11] = [
+const MEASURES: [(&str, &str, Run); 13] = [
     ("checkpoint", "checkpoint + print", tables::checkpoint),
     ("restore", "restore a checkpoint", tables::restore),
     ("pass", "one pass over a table, checkpoints off", tables::pass),
@@ -33,6 +34,8 @@ const MEASURES: [(&str, &str, Run); 11] = [
     ("chromium", "a skirmish turn with its print in Chromium", games::chromium),
     ("memory", "peak memory of `phalanx run realms`, checkpoints off", memory::peak),
     ("scale", "realms with 20,000,000 pops against 2,000,000", memory::scale),
+    ("join", "the slowest join to a running match", joins::age),
+    ("browser-join", "the players' pace while a browser joins 2,000,000 pops", joins::browser),
 ];
 
 /// Measures Phalanx beside its floors and its peers.
