@@ -3,7 +3,7 @@
 use phalanx_core::{Holder, Portable, Print, Seat, limits::MAX_FIRST_TURN};
 use twox_hash::XxHash3_64;
 
-use crate::{Claim, Command, Digest, Entry, Header, MatchId, Pause, Speed};
+use crate::{Claim, Command, Digest, Entry, Header, MatchId, Pause, Speed, limits::KEPT_EPOCHS};
 
 /// An entry that cannot follow those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -53,6 +53,8 @@ pub struct Ledger {
     pub speed: Speed,
     /// The current epoch.
     pub epoch: Epoch,
+    /// The latest epochs before it, each with the number of entries at its end.
+    pub(crate) earlier: Vec<(Epoch, u64)>,
 }
 
 /// What the stream says of a seat.
@@ -113,6 +115,7 @@ impl Ledger {
             pause: None,
             speed: Speed { turn_micros: settings.turn_micros, cap_micros: settings.cap_micros, capped: false },
             epoch: Epoch::default(),
+            earlier: Vec::new(),
         }
     }
 
@@ -130,11 +133,18 @@ impl Ledger {
         Position { id, entries: self.entries, chain: self.chain, epoch: self.epoch }
     }
 
+    /// Whether a position lies on this history. It needs none of the entries, as an epoch has only one stream.
+    pub(crate) fn follows(&self, position: &Position) -> bool {
+        let mut epochs = self.earlier.iter().copied().chain([(self.epoch, self.entries)]);
+        epochs.any(|(epoch, end)| epoch == position.epoch && position.entries <= end)
+    }
+
     /// Whether a ledger from outside could be one of this match, with room for its counters to grow.
     pub(crate) fn fits(&self, header: &Header) -> bool {
         let counters = [self.entries, self.turn].into_iter().chain(self.seats.iter().map(|seat| seat.accepted));
         let named = self.host.max(self.pause.map(|pause| pause.by));
         self.seats.len() == header.setup.seats.len()
+            && self.earlier.len() <= KEPT_EPOCHS
             && counters.max() < Some(2 * MAX_FIRST_TURN)
             && named.is_none_or(|seat| seat.index() < self.seats.len())
     }
@@ -165,7 +175,10 @@ impl Ledger {
             Entry::Pause(pause) => self.pause = pause.map(|pause| self.seat(pause.by).map(|_| pause)).transpose()?,
             Entry::Speed(speed) => self.speed = *speed,
             Entry::Host(seat) => self.host = self.seat(*seat).map(|_| Some(*seat))?,
-            Entry::Epoch(epoch) => self.epoch = *epoch,
+            Entry::Epoch(epoch) => {
+                self.earlier.push((std::mem::replace(&mut self.epoch, *epoch), self.entries));
+                self.earlier.drain(..self.earlier.len().saturating_sub(KEPT_EPOCHS));
+            }
         }
         entry.commands().iter().for_each(|command| self.seats[command.seat.index()].accepted = command.sequence);
         let bytes = entry.to_bytes();

@@ -97,6 +97,9 @@ pub const MAX_RETRY_PAUSE: Duration = Duration::from_secs(2);
 /// How long a client tries its relay before the next on the room's list: longer than a restart takes.
 pub const MOVE_AFTER: Duration = Duration::from_secs(5);
 
+/// Earlier epochs whose ends a ledger remembers. A client that slept through more is told that it has diverged.
+pub const KEPT_EPOCHS: usize = 32;
+
 /// Seats in a room. Every seat's commands go to every client, so the traffic grows with the square of this.
 pub const MAX_SEATS: u16 = 1024;
 

@@ -272,6 +272,8 @@ pub enum Down {
     Notice(String),
     /// The client is to supply this on a bulk link.
     Wanted(Want),
+    /// Past entries follow, and this is the last sealed turn by now.
+    Backlog(u64),
     /// More past entries will come once the client has played these and asks.
     More,
     /// On a bulk link: the next piece.
@@ -318,6 +320,10 @@ pub struct Waiting {
     pub missing: Vec<(Seat, String)>,
     /// Whether the wait is over, but too few came: only [`Control::Begin`] goes on, as a fork.
     pub needs_confirmation: bool,
+    /// Whether no player is here, or none who can restore the match.
+    pub unattended: bool,
+    /// The room's list of relays, where the others may be.
+    pub relays: Vec<String>,
 }
 
 /// A client's way into a match.

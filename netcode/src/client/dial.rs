@@ -13,6 +13,9 @@ pub(super) struct Dial {
     /// The client's own relay, and then those on the room's list.
     relays: Vec<String>,
     current: usize,
+    /// The relay where the match last ran, and another that is next to be joined if that one fails again.
+    home: usize,
+    fallback: Option<usize>,
     /// When the present outage began, and the attempts that have failed in it.
     outage: Option<(Duration, u32)>,
     jitter: Rolls,
@@ -20,15 +23,28 @@ pub(super) struct Dial {
 
 impl Dial {
     pub fn new(relay: &str, session: u64) -> Self {
-        Self { relays: vec![relay.into()], current: 0, outage: None, jitter: Dice::new(session, 0, "retry").of(0) }
+        let jitter = Dice::new(session, 0, "retry").of(0);
+        Self { relays: vec![relay.into()], current: 0, home: 0, fallback: None, outage: None, jitter }
     }
 
     pub fn relay(&self) -> &str {
         &self.relays[self.current]
     }
 
-    /// A room has answered, and named these relays. Returns whether that ends an outage.
-    pub fn arrived(&mut self, relays: &[String]) -> bool {
+    /// A link has opened. Returns whether to join on it, or else to drop it and connect again.
+    ///
+    /// The outage may have been the client's own, with the match going on at home. Clients who moved then would fork
+    /// it, so home gets one more try now that the network is known to work.
+    pub fn opened(&mut self) -> bool {
+        let joins = self.current == self.home || self.fallback == Some(self.current);
+        if !joins {
+            self.fallback = Some(std::mem::replace(&mut self.current, self.home));
+        }
+        joins
+    }
+
+    /// A room has let the client in, and named these relays.
+    pub fn arrived(&mut self, relays: &[String]) {
         let current = self.relay().to_owned();
         self.relays.truncate(1);
         for relay in relays.iter().chain([&current]) {
@@ -37,12 +53,15 @@ impl Dial {
             }
         }
         self.current = self.relays.iter().position(|relay| *relay == current).unwrap_or(0);
-        self.outage.take().is_some()
+        (self.home, self.fallback, self.outage) = (self.current, None, None);
     }
 
     /// A room that is resuming has answered, so the time to give up starts anew.
-    pub fn parked(&mut self) {
-        self.outage = None;
+    pub fn parked(&mut self, relays: &[String]) {
+        if self.relays.len() == 1 {
+            self.arrived(relays);
+        }
+        (self.fallback, self.outage) = (None, None);
     }
 
     /// An attempt failed. Returns when to make the next, or none to give up.
@@ -53,16 +72,19 @@ impl Dial {
         if lasted >= patience && (*attempts > MIN_ATTEMPTS || patience.is_zero()) {
             return None;
         }
-        if lasted >= MOVE_AFTER {
-            self.next_relay();
+        if let Some(fallback) = self.fallback.take().filter(|&fallback| fallback != self.current) {
+            (self.current, self.fallback) = (fallback, Some(fallback));
+            return Some(now);
+        } else if lasted >= MOVE_AFTER {
+            self.current = (self.current + 1) % self.relays.len();
         }
         Some(now + self.jittered(pause.min(MAX_RETRY_PAUSE)))
     }
 
-    /// Returns whether there is another.
-    pub fn next_relay(&mut self) -> bool {
-        self.current = (self.current + 1) % self.relays.len();
-        self.relays.len() > 1
+    /// Gives up on a relay that answers. Returns whether there is another, which the next attempt goes to.
+    pub fn move_on(&mut self) -> bool {
+        self.fallback = (self.relays.len() > 1).then_some((self.current + 1) % self.relays.len());
+        self.fallback.is_some()
     }
 
     /// From half of `time` to all of it, so that clients who lost a relay together do not return together.

@@ -44,7 +44,7 @@ pub struct Client<S> {
     replica: Option<Replica>,
     /// Whether [`Event::Started`] has come for the replica.
     started: bool,
-    /// The room's last turn when this link was welcomed.
+    /// The room's last turn when this link was welcomed, or was last sent past entries.
     newest: u64,
     agreed: Option<u64>,
     halted: bool,
@@ -249,7 +249,9 @@ impl<S: Simulation> Client<S> {
         if lane == Lane::Bulk {
             return self.bulk_opened();
         }
-        if self.link == Link::Dialling {
+        if self.link == Link::Dialling && !self.dial.opened() {
+            self.disconnect(Link::Resting(now));
+        } else if self.link == Link::Dialling {
             (self.link, self.heard, self.reached) = (Link::Joining, now, true);
             let ClientConfig { name, game, token, session, mut wish, assets, .. } = self.config.clone();
             wish.seat = self.seat.or(wish.seat);
@@ -332,7 +334,7 @@ impl<S: Simulation> Client<S> {
             self.lose(now, format!("it was silent for {:?}", self.timeout));
         } else if self.transfer.as_ref().is_some_and(|transfer| silent(transfer.heard)) {
             self.bulk_closed(now, "it was silent");
-        } else if self.move_at.take_if(|at| now >= *at).is_some() && self.dial.next_relay() {
+        } else if self.move_at.take_if(|at| now >= *at).is_some() && self.dial.move_on() {
             self.lose(now, "too few seats came to this relay".into());
         }
         self.load_if_fetched()?;

@@ -50,8 +50,13 @@ impl Outgoing {
         if !same_seat {
             *self = Self::default();
         }
-        self.acknowledge(seating.accepted);
-        (self.accepted, self.sent) = (seating.accepted, 0);
+        // Those that the stream holds are kept until this client has their entries, as the relay may yet lose them.
+        let known = self.accepted..=self.accepted + self.held.len() as u64;
+        if !known.contains(&seating.accepted) {
+            self.release(seating.accepted);
+            self.accepted = seating.accepted;
+        }
+        self.sent = (seating.accepted - self.accepted) as usize;
         self.inherited = Some(self.inherited.unwrap_or(u64::MAX).min(seating.accepted));
     }
 
@@ -64,9 +69,7 @@ impl Outgoing {
 
     /// An entry has arrived, and `head` is the ledger after it.
     pub fn arrived(&mut self, now: Duration, entry: &Entry, seat: Option<Seat>, head: &Ledger, settings: &Settings) {
-        if let Some(seat) = seat.filter(|_| !entry.commands().is_empty()) {
-            self.acknowledge(head.seats[seat.index()].accepted);
-        }
+        self.acknowledge(seat, head);
         match entry {
             Entry::Turn(_) if settings.patience != Patience::Unlimited => {
                 self.clock.sealed(now, head.turn, head.speed.period())
@@ -76,7 +79,14 @@ impl Outgoing {
         }
     }
 
-    fn acknowledge(&mut self, accepted: u64) {
+    /// Lets go of the commands that the client's own copy of the stream holds.
+    pub fn acknowledge(&mut self, seat: Option<Seat>, ledger: &Ledger) {
+        if let Some(record) = seat.and_then(|seat| ledger.seats.get(seat.index())) {
+            self.release(record.accepted);
+        }
+    }
+
+    fn release(&mut self, accepted: u64) {
         while self.accepted < accepted
             && let Some(command) = self.held.pop_front()
         {

@@ -6,7 +6,7 @@ use phalanx_core::{Print, Simulation};
 
 use super::{Client, ClientError, Event, Lane, Link, Progress, Replica, replica::too_large, transfer::Fetch};
 use crate::{
-    Entry, Header, Ledger,
+    Entry, Header, Ledger, Settings,
     file::{Record, Snapshot, Writer},
     limits::{FRESH_TURNS, MAX_LOG_BYTES, MOVE_AFTER},
     wire::{self, Control, Down, Origin, PROTOCOL, Source, Up, Want, Welcome},
@@ -19,7 +19,11 @@ fn broken<T>(problem: impl ToString) -> Result<T, ClientError> {
 impl<S: Simulation> Client<S> {
     pub(super) fn receive(&mut self, now: Duration, message: Down) -> Result<(), ClientError> {
         let event = match message {
-            Down::Hello { protocol, .. } if (PROTOCOL.0..=PROTOCOL.1).contains(&protocol) => None,
+            Down::Hello { protocol, .. } if (PROTOCOL.0..=PROTOCOL.1).contains(&protocol) => {
+                // Until the room has the match, it does not know the match's timeout either.
+                self.timeout = self.timeout.max(Settings::default().timeout());
+                None
+            }
             Down::Denied(reason) => return Err(ClientError::Denied(reason)),
             Down::Retry(reason) => {
                 self.lose(now, reason.replace(char::is_control, " "));
@@ -46,9 +50,11 @@ impl<S: Simulation> Client<S> {
                 Some(Event::Lobby(lobby))
             }
             Down::Waiting(waiting) => {
-                self.dial.parked();
+                Settings { relays: waiting.relays.clone(), ..Settings::default() }.check().or_else(broken)?;
+                self.dial.parked(&waiting.relays);
                 // Too few are here, so the others may be at another relay.
-                self.move_at = waiting.needs_confirmation.then(|| now + self.dial.jittered(2 * MOVE_AFTER));
+                let few = waiting.needs_confirmation || waiting.unattended;
+                self.move_at = few.then(|| now + self.dial.jittered(2 * MOVE_AFTER));
                 Some(Event::Waiting(waiting))
             }
             Down::Welcome(welcome) if self.link == Link::Joining => return self.welcome(now, *welcome),
@@ -71,6 +77,10 @@ impl<S: Simulation> Client<S> {
                 };
                 self.wanted.retain(|earlier| *earlier != want && !matches!(earlier, Want::History(_)));
                 self.wanted.extend(known.then_some(want));
+                None
+            }
+            Down::Backlog(newest) if self.link == Link::Playing => {
+                self.newest = newest;
                 None
             }
             Down::More if self.link == Link::Playing => {
@@ -149,8 +159,9 @@ impl<S: Simulation> Client<S> {
             }
             self.record(&first)?;
         }
+        self.outgoing.acknowledge(self.seat, &ledger);
         (self.replica, self.agreed, self.caps_speed) = (Some(Replica::new(header, ledger, print)), None, None);
-        self.started = false;
+        (self.started, self.bad_snapshots) = (false, 0);
         Ok(())
     }
 

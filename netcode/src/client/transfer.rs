@@ -21,6 +21,8 @@ enum Job {
     Supply { cargo: Cargo, bytes: Arc<[u8]>, sent: usize, credit: u32 },
 }
 
+type Load = (Cargo, Arc<[u8]>);
+
 pub(super) struct Fetch {
     pub header: Header,
     pub ledger: Ledger,
@@ -54,20 +56,30 @@ impl<S: Simulation> Client<S> {
     pub(super) fn supply_next(&mut self, now: Duration) -> Result<(), ClientError> {
         // Only a turn whose prints are compared can be vouched for.
         let printed = self.replica.as_ref().is_some_and(|replica| replica.printed.0 == replica.played.turn);
-        let next =
-            self.wanted.iter().position(|want| *want != Want::Snapshot || printed).filter(|_| self.transfer.is_none());
-        let supply = match (next.map(|index| self.wanted.remove(index)), &self.replica) {
-            (Some(Want::Asset(digest)), _) => self
+        while self.transfer.is_none()
+            && let Some(index) = self.wanted.iter().position(|want| *want != Want::Snapshot || printed)
+        {
+            let want = self.wanted.remove(index);
+            if let Some((cargo, bytes)) = self.cargo(want)? {
+                self.begin_transfer(now, Job::Supply { cargo, bytes, sent: 0, credit: 0 });
+            }
+        }
+        Ok(())
+    }
+
+    fn cargo(&mut self, want: Want) -> Result<Option<Load>, ClientError> {
+        Ok(match (want, &self.replica) {
+            (Want::Asset(digest), _) => self
                 .config
                 .assets
                 .iter()
                 .find(|asset| Digest::of(asset) == digest)
                 .map(|asset| (Cargo::Asset(digest), asset.clone())),
-            (Some(Want::Snapshot), Some(replica)) => {
+            (Want::Snapshot, Some(replica)) => {
                 let (entries, print, bytes) = replica.world(&mut self.simulation)?;
                 Some((Cargo::Snapshot(entries, print), bytes.into()))
             }
-            (Some(Want::History(after)), Some(replica)) => {
+            (Want::History(after), Some(replica)) => {
                 let after = after.filter(|after| replica.log.holds(after) == Some(true));
                 Some(match after.and_then(|after| replica.log.after(after.entries)) {
                     Some(tail) => (Cargo::Tail, Vec::from_iter(tail.map(|kept| kept.entry.clone())).to_bytes().into()),
@@ -75,11 +87,7 @@ impl<S: Simulation> Client<S> {
                 })
             }
             _ => None,
-        };
-        if let Some((cargo, bytes)) = supply {
-            self.begin_transfer(now, Job::Supply { cargo, bytes, sent: 0, credit: 0 });
-        }
-        Ok(())
+        })
     }
 
     pub(super) fn bulk_opened(&mut self) {

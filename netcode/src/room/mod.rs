@@ -209,6 +209,11 @@ impl Room {
         self.header().map_or_else(|| Settings::default().timeout(), |(header, _)| header.settings.timeout())
     }
 
+    /// A client that has not learnt the room's timeout yet goes by the default.
+    fn heartbeat_interval(&self) -> Duration {
+        self.timeout().min(Settings::default().timeout()) / HEARTBEATS_PER_TIMEOUT
+    }
+
     fn dispatch(&mut self, link: Link, message: Up) -> Result<(), String> {
         let Some(peer) = self.links.peers.get_mut(&link) else { return Ok(()) };
         let replies = match (message, &mut peer.role) {
@@ -463,7 +468,7 @@ impl Room {
     fn advance(&mut self, now: Duration) {
         self.now = now;
         let timeout = self.timeout();
-        self.next_heartbeat = self.next_heartbeat.min(now + timeout / HEARTBEATS_PER_TIMEOUT);
+        self.next_heartbeat = self.next_heartbeat.min(now + self.heartbeat_interval());
         if let Some((header, _)) = self.header().filter(|_| self.missing.is_none()) {
             let checks: Vec<_> = header.game.assets().map(Action::Check).collect();
             self.links.actions.extend(checks);
@@ -513,7 +518,7 @@ impl Room {
         }
         self.links.member_links().into_iter().for_each(|link| self.links.ping(now, link));
         self.ask_for_assets();
-        self.next_heartbeat = now + timeout / HEARTBEATS_PER_TIMEOUT;
+        self.next_heartbeat = now + self.heartbeat_interval();
     }
 }
 

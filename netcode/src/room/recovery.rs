@@ -12,7 +12,7 @@ use phalanx_core::{Holder, Portable, Seat};
 use super::{
     Link,
     chronicle::Chronicle,
-    links::{Links, Member},
+    links::{Cause, Links, Member},
     secrets::Secrets,
 };
 use crate::{
@@ -123,9 +123,17 @@ impl Recovery {
 
     /// Returns whether the match can go on.
     pub fn advance(&mut self, now: Duration, timeout: Duration, links: &mut Links) -> bool {
+        // One that is asked has a while to open its bulk link, which then has a timeout of its own.
+        let failed = self.asked.take_if(|&mut (link, since)| {
+            links.member(link).is_none() || (now >= since + timeout && links.bulk_of(link).is_none())
+        });
+        if let Some((link, _)) = failed {
+            // It must not count as here while the room lacks its history. On a new link it is asked again.
+            links.close(link, Cause::Retry("the client's history did not arrive".into()));
+        }
         let present = self.present(links);
-        let gathering = self.ask(now, timeout, &present, links);
-        let mut waiting = Waiting::default();
+        let gathering = self.ask(now, &present, links);
+        let mut waiting = Waiting { unattended: present.is_empty() && !gathering, ..Waiting::default() };
         if let Some(chronicle) = &self.chronicle {
             let (settings, ledger) = (&chronicle.header.settings, chronicle.ledger());
             if !present.is_empty() {
@@ -151,6 +159,7 @@ impl Recovery {
                 return true;
             }
             waiting.needs_confirmation = overdue && !entitled;
+            waiting.relays.clone_from(&settings.relays);
         }
         self.told.retain(|&link, _| links.member(link).is_some());
         for link in links.member_links() {
@@ -175,11 +184,7 @@ impl Recovery {
     }
 
     /// Asks for the best history that a seat has and the room lacks. Returns whether any is still to come.
-    fn ask(&mut self, now: Duration, timeout: Duration, present: &BTreeMap<Seat, Link>, links: &mut Links) -> bool {
-        // One that is asked has a while to open its bulk link, which then has a timeout of its own.
-        self.asked.take_if(|&mut (link, since)| {
-            links.member(link).is_none() || (now >= since + timeout && links.bulk_of(link).is_none())
-        });
+    fn ask(&mut self, now: Duration, present: &BTreeMap<Seat, Link>, links: &mut Links) -> bool {
         if self.asked.is_some() {
             return true;
         }

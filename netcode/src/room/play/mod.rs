@@ -84,6 +84,8 @@ struct Feed {
     reported: Option<u64>,
     /// An observer's report that waits for the seats' verdict.
     unchecked: Option<(u64, Print)>,
+    /// Whether its last print is at odds with the others'.
+    contradicted: bool,
     /// Whether its own copy is of another history.
     diverged: bool,
 }
@@ -134,15 +136,22 @@ impl Play {
             (Up::Ready(turn, print), Stage::Loading(_)) if turn <= self.chronicle.ledger().turn => {
                 feed.seat.inspect(|seat| self.players[seat.index()].upto = turn);
                 self.send_backlog(now, link, links);
-                links.send(link, &self.halted.clone().map_or_else(|| Down::Status(self.status(now)), Down::Desync));
+                self.halted.iter().for_each(|desync| links.send(link, &Down::Desync(desync.clone())));
                 self.report(link, turn, print, links);
+                if !self.publish_status(now, links) {
+                    links.send(link, &Down::Status(self.status(now)));
+                }
             }
             (Up::BadSnapshot, Stage::Loading(Some(snapshot))) => {
                 let snapshot = snapshot.clone();
                 feed.stage = Stage::Waiting(now);
                 self.discredit(&snapshot, links);
             }
-            (Up::More, Stage::CatchingUp) => self.send_backlog(now, link, links),
+            (Up::More, Stage::CatchingUp) => {
+                self.send_backlog(now, link, links);
+                // The rest may hold no turn, and so bring no further print.
+                self.take_in_if_near(link, links);
+            }
             (Up::Packet(packet), Stage::CatchingUp | Stage::Live) => self.packet(now, link, packet, links)?,
             _ => return Err("a message came out of order".into()),
         }
@@ -173,16 +182,30 @@ impl Play {
         }
     }
 
-    fn tick(&mut self, now: Duration, links: &mut Links) {
-        (0..self.players.len()).for_each(|index| self.blame(now, index));
+    /// Tells everybody the status if it has changed, and returns whether it has.
+    fn publish_status(&mut self, now: Duration, links: &mut Links) -> bool {
         let status = self.status(now);
         let timeless =
             |status: &Status| Status { away: status.away.iter().map(|away| (away.0, 0)).collect(), ..status.clone() };
-        if timeless(&status) != timeless(&self.status) {
+        let changed = timeless(&status) != timeless(&self.status);
+        if changed {
             let ready = self.feeds.iter().filter(|(_, feed)| matches!(feed.stage, Stage::CatchingUp | Stage::Live));
             links.broadcast(ready.map(|(&link, _)| link), &Down::Status(status.clone()));
             self.status = status;
         }
+        changed
+    }
+
+    fn tick(&mut self, now: Duration, links: &mut Links) {
+        (0..self.players.len()).for_each(|index| self.blame(now, index));
+        // Packets go by the clock, so only its prints show that a client cannot step fast enough.
+        for seat in self.chronicle.header.setup.seats() {
+            let reported = self.players[seat.index()].link.and_then(|link| self.feeds.get(&link)?.reported);
+            if self.settings().patience != Patience::Unlimited && reported.is_some_and(|at| !self.is_near(seat, at)) {
+                self.players[seat.index()].awaited = false;
+            }
+        }
+        self.publish_status(now, links);
         let served = self.feeds.values().filter(|feed| matches!(feed.stage, Stage::Loading(_) | Stage::CatchingUp));
         let source = self.chronicle.snapshot.as_ref().map_or(0, |snapshot| snapshot.ledger.entries);
         let needed = served
@@ -221,6 +244,8 @@ impl Play {
             links.close(link, Cause::Retry("the client fell too far behind to catch up".into()));
             return self.unlink(now, link, true, links);
         };
+        // The match has gone on while the client got its world, and its progress is measured against that.
+        links.send(link, &Down::Backlog(self.chronicle.ledger().turn));
         let mut sent = 0;
         while sent < BACKLOG_WINDOW
             && let Some(kept) = backlog.next()
@@ -243,13 +268,21 @@ impl Play {
             feed.unchecked.get_or_insert((turn, print));
             return;
         };
-        let live = matches!(feed.stage, Stage::Live);
-        match self.chronicle.jury.report(seat, turn, print) {
-            Ok(true) if live && !self.players[seat.index()].awaited && self.is_near(seat, turn) => {
-                self.take_in(seat, links)
-            }
-            Ok(_) => {}
+        let verdict = self.chronicle.jury.report(seat, turn, print);
+        feed.contradicted = verdict != Ok(true);
+        match verdict {
+            Ok(_) => self.take_in_if_near(link, links),
             Err(desync) => self.halt(desync, links),
+        }
+    }
+
+    fn take_in_if_near(&mut self, link: Link, links: &mut Links) {
+        if let Some(&Feed { seat: Some(seat), stage: Stage::Live, reported: Some(turn), contradicted: false, .. }) =
+            self.feeds.get(&link)
+            && !self.players[seat.index()].awaited
+            && self.is_near(seat, turn)
+        {
+            self.take_in(seat, links);
         }
     }
 
@@ -283,6 +316,7 @@ impl Play {
         for (&link, feed) in &mut self.feeds {
             if let Some((turn, print)) = feed.unchecked.take_if(|(turn, _)| jury.agreed() >= Some(*turn))
                 && let Some(agreed) = jury.print(turn).filter(|&agreed| agreed != print)
+                && !std::mem::replace(&mut feed.contradicted, true)
             {
                 links.send(
                     link,

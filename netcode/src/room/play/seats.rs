@@ -13,7 +13,15 @@ use crate::{
 
 impl Feed {
     fn new(now: Duration, seat: Option<Seat>, diverged: bool) -> Self {
-        Self { seat, stage: Stage::Waiting(now), cursor: 0, reported: None, unchecked: None, diverged }
+        Self {
+            seat,
+            stage: Stage::Waiting(now),
+            cursor: 0,
+            reported: None,
+            unchecked: None,
+            contradicted: false,
+            diverged,
+        }
     }
 }
 
@@ -84,8 +92,10 @@ impl Play {
 
         let position = join.position.filter(|position| position.id == self.chronicle.header.id);
         let held = position.map(|position| (position.entries, self.chronicle.log.holds(&position)));
-        self.feeds.insert(link, Feed::new(now, seat, matches!(held, Some((_, Some(false))))));
-        if let Some((entries, Some(true))) = held {
+        let diverged =
+            matches!(held, Some((_, Some(false)))) || position.is_some_and(|own| !self.ledger().follows(&own));
+        self.feeds.insert(link, Feed::new(now, seat, diverged));
+        if let Some((entries, Some(true))) = held.filter(|_| !diverged) {
             self.welcome(link, Source::Own, entries, links);
         }
         Ok(())
