@@ -22,7 +22,7 @@ export function followBanner(match, seats) {
     const millis = status.away.find((away) => away.seat === seat)?.millis;
     if (millis === undefined) return `Waiting for ${seats.names[seat]}.`;
     const seconds = Math.max(0, Math.ceil((statusAt + millis - performance.now()) / 1000));
-    return `Waiting for ${seats.names[seat]}, who lost the connection. The match goes on in ${seconds} s.`;
+    return `Waiting for ${seats.names[seat]}, who lost the connection. The wait ends in ${seconds} s.`;
   }
 
   function lines() {

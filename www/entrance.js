@@ -18,7 +18,7 @@ export function showLobby(match, room, { seat: own, host, seats }) {
   const begin = own !== null && own === host ? [button(missing ? 'Start with the computer in open seats' : 'Start now', () => attempt(match.begin()))] : [];
   showNotice({
     title: missing ? `Waiting for ${missing} more ${missing === 1 ? 'player' : 'players'}` : 'Waiting until all are ready',
-    text: `The match starts when every seat is taken. Others can join at\n${invitation}`,
+    text: `The match starts when every seat is taken.\nOthers can join at\n${invitation}`,
     list: seats.map(item),
     actions: [...begin, frontPage()],
   });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { bounded, newPage, reaches, rightClick, selectArmy, server, shows, watch } from './rig.mjs';
+import { bounded, newPage, notice, press, reaches, rightClick, selectArmy, server, shownTurn, shows, watch } from './rig.mjs';
 
 /** In the page: the mean distance of the visitor's units from the island's middle. The visitor has the last seat. */
 function distanceFromMiddle() {
@@ -13,7 +13,7 @@ function distanceFromMiddle() {
 
 const island = (page) => page.evaluate(() => new Uint8Array(window.match.world.grids.tiles.cells.buffer).join(''));
 
-test("the demo's address leads straight into play, and a reload into a new match", bounded, async (t) => {
+test("the demo's address leads straight into play, a reload to the same seat, and leaving to a new match", bounded, async (t) => {
   const { address } = await server(t, 'demo');
   const page = await newPage(t);
   await page.goto(address);
@@ -33,9 +33,18 @@ test("the demo's address leads straight into play, and a reload into a new match
   await rightClick(page, 0, 0);
   await page.waitForFunction(`(${distanceFromMiddle})() < ${before - 4}`);
 
-  let last = await island(page);
-  for (let reloads = 0; reloads < 3; reloads++) {
-    await page.reload();
+  const [first, turn] = [await island(page), await shownTurn(page)];
+  await page.reload();
+  await reaches(page, turn + 5);
+  await watch(page);
+  assert.equal(await island(page), first);
+  assert.equal(await page.evaluate(() => window.match.seat), 3);
+
+  let last = first;
+  for (let matches = 0; matches < 3; matches++) {
+    await press(page, 'Leave');
+    await notice(page, 'You have left');
+    await Promise.all([page.waitForEvent('load'), press(page, 'Play again')]);
     await shows(page, '#agreement', /^(agrees|not connected)/);
     assert.equal(await page.isVisible('#notice'), false, await page.textContent('#notice-text'));
     await reaches(page, 1);

@@ -48,8 +48,8 @@ test('both pages say so when the relay goes away', bounded, async (t) => {
   await front.goto(`http://${address}/`);
   await shows(front, '#rooms li', 'playing');
   await stop();
-  assert.equal(await notice(play, 'The match has stopped'), 'Lost the connection to the relay.');
-  assert.equal(await play.textContent('#agreement'), 'not connected');
+  await shows(play, '#banner', 'Reconnecting');
+  assert.equal(await play.textContent('#agreement'), 'reconnecting');
   await shows(front, '#problem', 'Cannot reach the relay');
 });
 
@@ -72,7 +72,8 @@ function corruptPrints() {
 test('a desync is shown with its turn and the prints', bounded, async (t) => {
   const { address } = await server(t, 'serve');
   const pages = [await newPage(t), await newPage(t), await newPage(t)];
-  await pages[1].context().route('**/worker.js', async (route) => {
+  // Chromium counts a Worker as local only if the relay itself served its first script, so an import is changed instead.
+  await pages[1].context().route('**/host.js', async (route) => {
     const response = await route.fetch();
     await route.fulfill({ response, body: `(${corruptPrints})();\n${await response.text()}` });
   });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { bounded, newPage, notice, onStage, phalanx, playUrl, reaches, rightClick, server, shows, watch } from './rig.mjs';
+import { bounded, newPage, notice, onStage, phalanx, playUrl, press, reaches, rightClick, server, shownTurn, shows, watch } from './rig.mjs';
 
 test('the front page creates, lists and joins a room, and names appear as typed', bounded, async (t) => {
   const { address } = await server(t, 'serve');
@@ -25,8 +25,64 @@ test('the front page creates, lists and joins a room, and names appear as typed'
     assert.deepEqual(await page.locator('#seats bdi').allTextContents(), names);
     assert.equal(await page.textContent('#room'), `skirmish · ${room}`);
   }
-  await guest.close();
-  await shows(host, '#toasts p', `${names[1]} has left`);
+
+  const line = 'a 1 <img src=x onerror="throw 2">  <b>&amp;</b>';
+  await watch(guest);
+  await guest.locator('#say').pressSequentially(line);
+  await guest.keyboard.press('Enter');
+  for (const page of [host, guest]) assert.equal(await page.textContent('#lines li'), `${names[1]}: ${line}`);
+  // In the game, the A selects the army and the 1 trains a squad.
+  await reaches(guest, (await shownTurn(guest)) + 5);
+  assert.equal(await guest.textContent('#selected'), '0');
+  assert.deepEqual(await guest.evaluate(() => window.seen.turns.flatMap(({ senders }) => senders)), []);
+
+  await Promise.all([shows(host, '#toasts p', `${names[1]} has left`), press(guest, 'Leave')]);
+  await notice(guest, 'You have left the match');
+});
+
+test('an order that is given in a pause shows at once', bounded, async (t) => {
+  const [{ address }, page, other] = [await server(t, 'serve'), await newPage(t), await newPage(t)];
+  await page.goto(playUrl(address, { room: 'still', game: 'skirmish', name: 'Ann' }));
+  await notice(page, 'Waiting');
+  await other.goto(playUrl(address, { room: 'still' }));
+  await reaches(page, 3);
+  await watch(other);
+  await press(page, 'Pause');
+  await shows(page, '#banner', 'Paused by you');
+  await shows(other, '#banner', 'Paused by Ann');
+
+  await page.getByRole('button', { name: 'archers' }).first().click();
+  await shows(page, '#queue', /^Training archers$/);
+  const [turn, gold] = [await shownTurn(page), Number(await page.textContent('#gold'))];
+  await page.getByRole('button', { name: 'soldiers' }).first().click();
+  await shows(page, '#queue', 'then 1 more');
+  await other.waitForFunction(() => window.match.world.maps.queues.find(([seat]) => seat === 0)?.[1].length === 2);
+  assert.ok(Number(await page.textContent('#gold')) < gold);
+  assert.deepEqual([await shownTurn(page), await shownTurn(other)], [turn, turn]);
+  assert.equal(await page.textContent('#print'), await other.textContent('#print'));
+
+  await press(other, 'Resume');
+  await other.waitForFunction((turn) => window.seen.turns.at(-1)?.agreed > turn + 5, turn);
+  await page.locator('#banner p', { hasText: 'Paused' }).waitFor({ state: 'detached' });
+});
+
+test('a locked room asks for its password, and a full one offers to observe', bounded, async (t) => {
+  const [{ address }, page] = [await server(t, 'serve'), await newPage(t)];
+  await phalanx(t, 'bot', `ws://${address}`, '--game', 'minimal', '--room', 'club', '--seats', '1', '--password', 'owl', '--turns', '100000', '--prints').lines(1);
+  const answer = async (asked, password) => {
+    await shows(page, '#notice-text', asked);
+    await page.getByLabel('Password').fill(password);
+    await press(page, 'Join');
+  };
+  await page.goto(playUrl(address, { room: 'club' }));
+  await answer('needs a password', 'lark');
+  await answer('password is wrong', 'owl');
+  await notice(page, 'The room is full');
+  await page.getByRole('link', { name: 'Observe' }).click();
+  await answer('needs a password', 'owl');
+  await shows(page, '#agreement', 'agrees');
+  assert.deepEqual(await page.locator('#seats .name').allTextContents(), ['bot']);
+  assert.equal(await page.isVisible('#pause'), false);
 });
 
 test('a refusal is shown in words', bounded, async (t) => {

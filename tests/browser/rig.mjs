@@ -30,12 +30,13 @@ function findChromium() {
 }
 
 let browser;
+const folders = [];
 before(async () => {
   assert.ok(existsSync(BINARY), `${BINARY} is missing: run ./dev build, or set PHALANX to the binary's path`);
   const args = ['--disable-background-networking', '--disable-component-update', '--no-proxy-server'];
   browser = await chromium.launch({ executablePath: findChromium(), args });
 });
-after(() => browser?.close());
+after(() => Promise.all([browser?.close(), ...folders.map((folder) => rm(folder, { recursive: true }))]));
 
 /** Runs `phalanx` until the test ends. */
 export function phalanx(t, ...args) {
@@ -49,6 +50,11 @@ export function phalanx(t, ...args) {
   t.after(stop);
   return {
     stop,
+    /** Waits until standard output has this many lines, and gives them. */
+    async lines(count) {
+      while (lines.length < count) await Promise.race([once(reader, 'line'), closed.then(() => assert.ok(lines.length >= count, log))]);
+      return lines;
+    },
     firstLine: Promise.race([once(reader, 'line').then(([line]) => line), closed.then(() => log)]),
     /** Waits for success, and gives the lines of standard output. */
     async output() {
@@ -58,27 +64,33 @@ export function phalanx(t, ...args) {
   };
 }
 
-/** Runs `serve` or `demo` on a free port, and gives the last word that it printed as `address`. */
-export async function server(t, command) {
-  const data = await mkdtemp(join(tmpdir(), 'phalanx-browser-'));
-  const running = phalanx(t, command, '--listen', '127.0.0.1:0', '--data', data);
-  t.after(() => rm(data, { recursive: true }));
-  const line = await running.firstLine;
-  assert.match(line, /127\.0\.0\.1:\d+/);
-  return { address: line.split(' ').at(-1), stop: running.stop };
+/** A folder that lasts until the file's last test has ended. */
+export async function scratch() {
+  const folder = await mkdtemp(join(tmpdir(), 'phalanx-browser-'));
+  folders.push(folder);
+  return folder;
 }
 
-/** A page in a profile of its own. The test fails if a script in it throws. */
+/** Runs `serve` or `demo` on a free port, and gives the last word that it printed as `address`. */
+export async function server(t, command, { listen = '127.0.0.1:0', data } = {}) {
+  if (command === 'serve') data ??= await scratch();
+  const running = phalanx(t, command, '--listen', listen, ...(data ? ['--data', data] : []));
+  const line = await running.firstLine;
+  assert.match(line, /127\.0\.0\.1:\d+/);
+  const address = line.split(' ').at(-1);
+  return { address, stop: running.stop, restart: () => server(t, command, { listen: address, data }) };
+}
+
+/** A page in a profile of its own. The test fails if a script in it, or in another tab of that profile, throws. */
 export async function newPage(t) {
-  const context = await browser.newContext({ viewport: { width: 1000, height: 700 } });
+  const [context, thrown] = [await browser.newContext({ viewport: { width: 1000, height: 700 } }), []];
   context.setDefaultTimeout(PATIENCE_MILLIS);
-  const [page, thrown] = [await context.newPage(), []];
-  page.on('pageerror', (error) => thrown.push(error.message));
+  context.on('weberror', (event) => thrown.push(event.error().message));
   t.after(async () => {
     await context.close();
     assert.deepEqual(thrown, []);
   });
-  return page;
+  return context.newPage();
 }
 
 export const playUrl = (address, query) => `http://${address}/play.html?${new URLSearchParams(query)}`;
@@ -105,6 +117,14 @@ export function watch(page) {
     Object.assign(window, { match, seen });
   });
 }
+
+/** The turn that the page shows. */
+export const shownTurn = async (page) => Number(await page.textContent('#turn'));
+
+/** The turns that `watch` has noted, in the form of `bot --prints`. */
+export const printsSeen = (page) => page.evaluate(() => window.seen.turns.map(({ turn, print }) => `${turn} ${print}`));
+
+export const press = (page, name) => page.getByRole('button', { name, exact: true }).click();
 
 /** The page's coordinates of a point that lies `x` and `y` from the stage's middle, in halves of its shorter side. */
 export async function onStage(page, x, y) {

@@ -1,0 +1,159 @@
+import assert from 'node:assert/strict';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { fileURLToPath } from 'node:url';
+
+import { bounded, newPage, notice, phalanx, playUrl, press, printsSeen, reaches, scratch, server, shownTurn, shows, watch } from './rig.mjs';
+
+const PACK = fileURLToPath(new URL('../../games/skirmish/packs/example.toml', import.meta.url));
+
+const bot = (t, address, room, ...more) => phalanx(t, 'bot', `ws://${address}`, '--room', room, '--prints', ...more);
+
+/** Lets a watched page play on, and checks every turn that it noted against a bot that has played from turn 1. */
+async function agreesWith(page, witness) {
+  await reaches(page, (await shownTurn(page)) + 20);
+  const seen = await printsSeen(page);
+  const first = parseInt(seen[0]);
+  assert.ok(seen.length >= 10);
+  assert.deepEqual(seen, (await witness.lines(first - 1 + seen.length)).slice(first - 1, first - 1 + seen.length));
+}
+
+/** Gives an order in skirmish, and waits until a turn has run it for this seat. */
+async function trains(page, seat) {
+  const from = await page.evaluate(() => window.seen.turns.length);
+  await page.getByRole('button', { name: 'soldiers' }).first().click();
+  await page.waitForFunction(([from, seat]) => window.seen.turns.slice(from).some(({ senders }) => senders.includes(seat)), [from, seat]);
+}
+
+test('a reload in mid-match gives the seat back, with the same prints', bounded, async (t) => {
+  const [{ address }, page] = [await server(t, 'serve'), await newPage(t)];
+  await page.goto(playUrl(address, { room: 'again', game: 'skirmish', seed: 5 }));
+  await notice(page, 'Waiting');
+  const witness = bot(t, address, 'again', '--game', 'skirmish');
+  for (const turn of [10, 100]) {
+    await reaches(page, turn);
+    await page.reload();
+    await reaches(page, turn + 1);
+    await watch(page);
+    await trains(page, 0);
+    await agreesWith(page, witness);
+  }
+});
+
+for (const [how, prepare] of [
+  ['with Web Locks', () => {}],
+  ['without Web Locks', () => delete Navigator.prototype.locks],
+]) {
+  test(`two tabs are two players, and a new tab takes a closed one's seat, ${how}`, bounded, async (t) => {
+    const [{ address }, first] = [await server(t, 'serve'), await newPage(t)];
+    await first.context().addInitScript(prepare);
+    const url = (name) => playUrl(address, { room: 'tabs', game: 'minimal', dropTime: 600, name });
+    await first.goto(url('Ann'));
+    await notice(first, 'Waiting for 1 more');
+    const second = await first.context().newPage();
+    await second.goto(url('Ben'));
+    await reaches(second, 5);
+    await first.close();
+    await shows(second, '#banner', /Waiting for Ann, who lost the connection\. The wait ends in 5\d\d s/);
+
+    const [third, turn] = [await second.context().newPage(), await shownTurn(second)];
+    await third.goto(url('Ann'));
+    await reaches(third, turn + 10);
+    assert.deepEqual(await third.locator('#seats .name').allTextContents(), ['Ann (you)', 'Ben']);
+  });
+}
+
+test('a page plays without storage, and the computer takes over when its drop time ends', bounded, async (t) => {
+  const [{ address }, host, guest] = [await server(t, 'serve'), await newPage(t), await newPage(t)];
+  await guest.addInitScript(() => {
+    for (const store of ['localStorage', 'sessionStorage']) Object.defineProperty(window, store, { get: () => null.denied });
+  });
+  await host.goto(playUrl(address, { room: 'brief', game: 'minimal', dropTime: 1, name: 'Ann' }));
+  await notice(host, 'Waiting');
+  await guest.goto(playUrl(address, { room: 'brief', name: 'Ben' }));
+  await reaches(guest, 5);
+  await guest.close();
+  await shows(host, '#seats li', 'Ben (computer)');
+  await reaches(host, (await shownTurn(host)) + 10);
+});
+
+test("pages observe and join a bots' match late, with a pack and a module that are new to the relay", bounded, async (t) => {
+  const { address } = await server(t, 'serve');
+  const get = (path) => fetch(`http://${address}/${path}`);
+  const { module } = (await (await get('games.json')).json()).find(({ name }) => name === 'skirmish');
+  // A custom section changes the digest, and nothing else.
+  const [path, section] = [join(await scratch(), 'other.wasm'), Buffer.from([0, 2, 1, 'x'.charCodeAt(0)])];
+  await writeFile(path, Buffer.concat([Buffer.from(await (await get(`modules/${module}.wasm`)).arrayBuffer()), section]));
+  const witness = bot(t, address, 'modded', '--game', path, '--pack', PACK, '--seats', '3', '--ai-seats', '2', '--seed', '2');
+  await witness.lines(80);
+  const room = await (await get('rooms/modded')).json();
+  assert.notEqual(room.module, module);
+
+  const [observer, player] = [await newPage(t), await newPage(t)];
+  await observer.goto(playUrl(address, { room: 'modded', observe: '' }));
+  await player.goto(playUrl(address, { room: 'modded', name: 'Late' }));
+  for (const page of [observer, player]) {
+    await reaches(page, 80);
+    await watch(page);
+    assert.equal(await page.evaluate(() => window.match.world.values.balance.kinds[1].cost), 75);
+    await agreesWith(page, witness);
+  }
+  await trains(player, 1);
+  await shows(observer, '#seats .name', /^Late$/);
+  assert.match(await observer.evaluate(() => window.match.send({ Train: 'Rider' }).catch(String)), /an observer cannot give commands/);
+
+  const misled = await newPage(t);
+  await misled.context().route(`**/packs/${room.packs[0].digest}`, (route) => route.fulfill({ body: 'something else' }));
+  await misled.goto(playUrl(address, { room: 'modded', observe: '' }));
+  assert.match(await notice(misled, 'Cannot join the room'), new RegExp(`example.*digest is [0-9a-f]{64}, but ${room.packs[0].digest} was`));
+});
+
+test('a page goes on after the relay is killed and restarted', bounded, async (t) => {
+  const [relay, page] = [await server(t, 'serve'), await newPage(t)];
+  await page.goto(playUrl(relay.address, { room: 'phoenix', game: 'skirmish', seed: 5 }));
+  await notice(page, 'Waiting');
+  await watch(page);
+  const witness = bot(t, relay.address, 'phoenix', '--game', 'skirmish');
+  await reaches(page, 30);
+  await relay.stop();
+  await shows(page, '#banner', 'Reconnecting');
+  await page.getByRole('button', { name: 'soldiers' }).first().click();
+  await relay.restart();
+
+  await agreesWith(page, witness);
+  const turns = await page.evaluate(() => window.seen.turns);
+  assert.equal(turns[0].turn, 1);
+  assert.equal(turns.flatMap(({ senders }) => senders).filter((seat) => seat === 0).length, 1, 'the order given meanwhile runs once');
+  assert.equal(await page.isVisible('#notice'), false);
+  assert.doesNotMatch(await page.textContent('#banner'), /Reconnecting/);
+});
+
+test('a match that everybody has closed resumes in a new tab, without those who are missing', bounded, async (t) => {
+  const [relay, ann, ben] = [await server(t, 'serve'), await newPage(t), await newPage(t)];
+  await ann.goto(playUrl(relay.address, { room: 'later', game: 'minimal', dropTime: 600, name: 'Ann' }));
+  await notice(ann, 'Waiting');
+  await ben.goto(playUrl(relay.address, { room: 'later', name: 'Ben' }));
+  await reaches(ben, 20);
+  await Promise.all([ann.close(), ben.close()]);
+  await relay.stop();
+  await relay.restart();
+
+  const back = await ben.context().newPage();
+  await back.goto(playUrl(relay.address, { room: 'later', name: 'Ben' }));
+  await notice(back, 'The match is resuming');
+  assert.deepEqual(await back.locator('#notice li').allTextContents(), ['Ann']);
+  await press(back, 'Go on without them');
+  await reaches(back, 60);
+  assert.deepEqual(await back.locator('#seats .name').allTextContents(), ['Ann (computer)', 'Ben (you)']);
+});
+
+test("a bot goes on from a page's save", bounded, async (t) => {
+  const [{ address }, page] = [await server(t, 'serve'), await newPage(t)];
+  await page.goto(playUrl(address, { room: 'kept', game: 'minimal', seats: 1 }));
+  await reaches(page, 10);
+  const [download] = await Promise.all([page.waitForEvent('download'), press(page, 'Save')]);
+  assert.match(download.suggestedFilename(), /^kept-\d+\.phx$/);
+  const [line] = await bot(t, address, 'copy', '--game', 'minimal', '--load', await download.path(), '--open-seats').lines(1);
+  assert.ok(parseInt(line) > 10, line);
+});
