@@ -178,7 +178,8 @@ impl Relay {
     }
 
     pub fn journals(&self) -> Vec<PathBuf> {
-        fs::read_dir(self.data.path().join("matches")).unwrap().map(|entry| entry.unwrap().path()).collect()
+        let files = fs::read_dir(self.data.path().join("matches")).unwrap().map(|entry| entry.unwrap().path());
+        files.filter(|path| path.extension().unwrap() == "phx").collect()
     }
 
     /// A linked game in this process, which claims to be `module`.

@@ -1,7 +1,14 @@
 //! Matches that outlive their connections, clients and relays, with real processes and sockets.
 //! `tests/simulator` has the same situations, and many more, on a virtual clock.
 
-use std::{collections::BTreeMap, fs, net::TcpStream, path::Path};
+use std::{
+    collections::BTreeMap,
+    fs,
+    io::{BufRead, BufReader, Read},
+    net::TcpStream,
+    path::Path,
+    sync::mpsc,
+};
 
 use minimal::{Chase, Order};
 use phalanx_core::{Portable, Setup, Vec2};
@@ -15,38 +22,64 @@ use tungstenite::Message;
 
 use crate::{proxy::Proxy, support::*};
 
-/// A bot whose prints are read as the match goes.
+/// A bot whose output is read as the match goes, so that no full pipe ever stalls it.
 struct Bot {
     process: Process,
-    prints: String,
+    prints: Lines,
+    told: Lines,
+}
+
+struct Lines {
+    coming: mpsc::Receiver<String>,
+    seen: String,
+}
+
+impl Lines {
+    fn of(stream: impl Read + Send + 'static) -> Self {
+        let (sender, coming) = mpsc::channel();
+        std::thread::spawn(move || {
+            BufReader::new(stream).lines().try_for_each(|line| sender.send(line.unwrap() + "\n"))
+        });
+        Self { coming, seen: String::new() }
+    }
+
+    /// Returns whether such a line came before the end.
+    fn until(&mut self, wanted: impl Fn(&str) -> bool) -> bool {
+        self.seen.lines().any(&wanted) || self.coming.iter().inspect(|line| self.seen += line).any(|line| wanted(&line))
+    }
+
+    fn all(&mut self) -> String {
+        self.until(|_| false);
+        self.seen.clone()
+    }
+}
+
+fn turn_of(line: &str) -> u64 {
+    line.split_once(' ').unwrap().0.parse().unwrap()
 }
 
 impl Bot {
     fn start(relay: &str, dir: &Path, flags: &str) -> Self {
-        let process =
+        let mut process =
             phalanx(&format!("bot {relay} --game skirmish --room a --prints {flags}")).current_dir(dir).start();
-        Self { process, prints: String::new() }
+        let (prints, told) = (Lines::of(process.0.stdout.take().unwrap()), Lines::of(process.0.stderr.take().unwrap()));
+        Self { process, prints, told }
     }
 
     /// Waits until it has played this turn or a later one.
     fn reach(&mut self, turn: u64) {
-        loop {
-            let line = self.process.line();
-            self.prints += &line;
-            let Some((played, _)) = line.split_once(' ') else {
-                panic!("the bot ended: {}", std::io::read_to_string(self.process.0.stderr.as_mut().unwrap()).unwrap());
-            };
-            if played.parse::<u64>().unwrap() >= turn {
-                return;
-            }
-        }
+        assert!(self.prints.until(|line| turn_of(line) >= turn), "the bot ended: {}", self.told.all());
     }
 
-    /// Waits for its end, and returns all its prints and what it told.
-    fn finish(self) -> (String, String) {
-        let finished = self.process.finish();
-        let told = finished.err.clone();
-        (self.prints + &finished.ok(), told)
+    fn tell(&mut self, text: &str) {
+        assert!(self.told.until(|line| line.contains(text)), "the bot never told {text:?}: {}", self.told.seen);
+    }
+
+    /// Waits for its success, and returns all its prints and what it told.
+    fn finish(mut self) -> (String, String) {
+        let (prints, told) = (self.prints.all(), self.told.all());
+        assert!(self.process.0.wait().unwrap().success(), "{told}");
+        (prints, told)
     }
 }
 
@@ -65,7 +98,7 @@ fn assert_replays_to(file: &Path, prints: &str) {
     assert_eq!(report["targets"][0]["print"].as_str(), prints.split_whitespace().last(), "{report}");
 }
 
-/// Slow enough that a match lasts while a test acts on it, and each bot's output fits in its pipe.
+/// Slow enough that a match lasts while a test acts on it.
 const PACE: &str = "--rate 200 --turns 900";
 
 #[test]
@@ -124,7 +157,7 @@ fn a_killed_client_gets_its_seat_back_with_its_token() {
     let ((back, told), (whole, seen)) = (start("--name Ada --token-file token").finish(), stays.finish());
     assert!(told.contains("playing seat 1") && told.contains("fetching a snapshot"), "{told}");
     assert!(whole.ends_with(&back) && back.lines().count() > 500 && !seen.contains("the AI takes"), "{seen}");
-    let token = fs::read_to_string(dir.path().join("token")).unwrap().parse::<phalanx_netcode::Token>().unwrap();
+    let token = fs::read_to_string(dir.path().join("token")).unwrap().trim().parse::<phalanx_netcode::Token>().unwrap();
     assert!(!fs::read(&relay.journals()[0]).unwrap().windows(32).any(|window| window == token.0));
 }
 
@@ -138,17 +171,15 @@ fn the_ai_takes_a_dropped_seat_and_others_join_late() {
     goes.reach(100);
     goes.process.kill();
     stays.reach(200);
-    let late = [start("--engine wasmtime --record late"), start("--observe")].map(|mut bot| {
+    let mut late = [start("--engine wasmtime --record late"), start("--observe")];
+    stays.tell("the AI takes seat 0");
+    stays.tell("seat 2 (bot) is played");
+    for bot in &mut late {
         bot.reach(400);
-        let (turn, _) = bot.prints.lines().last().unwrap().split_once(' ').unwrap();
-        stays.reach(turn.parse().unwrap());
-        bot
-    });
-    assert!(late.iter().all(|bot| stays.prints.contains(&bot.prints) && !bot.prints.starts_with("1 ")));
-    stays.process.kill();
-    let told = stays.process.finish().err;
-    assert!(["the AI takes seat 0", "seat 2 (bot) is played"].iter().all(|line| told.contains(line)), "{told}");
-    assert!(stays.prints.contains(prints_of(&dir.path().join("late")).values().next().unwrap()));
+        stays.reach(turn_of(bot.prints.seen.lines().last().unwrap()));
+        assert!(stays.prints.seen.contains(&bot.prints.seen) && !bot.prints.seen.starts_with("1 "));
+    }
+    assert!(stays.prints.seen.contains(prints_of(&dir.path().join("late")).values().next().unwrap()));
 }
 
 #[test]
@@ -211,18 +242,22 @@ fn packs_are_compared_and_the_relay_serves_them() {
     let (relay, dir) = (Relay::start(), tempfile::tempdir().unwrap());
     fs::copy(root().join("games/skirmish/packs/example.toml"), dir.path().join("a.toml")).unwrap();
     fs::write(dir.path().join("map"), vec![7; 300_000]).unwrap();
-    let mut bot = Bot::start(&relay.url(), dir.path(), "--rate 200 --seats 1 --turns 400 --pack a.toml --pack map");
-    bot.reach(1);
+    let flags = "--rate 0 --turns 400 --pack a.toml --pack map";
+    let mut bot = Bot::start(&relay.url(), dir.path(), flags);
+    bot.tell("1 of 2 seats");
     let join =
         |packs: &str| relay.bot(&format!("--game skirmish --room a --observe {packs}")).current_dir(&dir).finish();
     join("--pack a.toml").fails_with("only the room has \"map\" (");
     join("--pack map --pack a.toml").fails_with("the packs differ in order");
-    let (prints, told) = bot.finish();
-    assert!(told.contains("could not join: the packs differ"), "{told}");
+    bot.tell("could not join: the packs differ");
     for pack in relay.get_json("/rooms/a")["packs"].as_array().unwrap() {
         let digest = pack["digest"].as_str().unwrap();
-        assert_eq!(phalanx_netcode::Digest::of(&relay.get(&format!("/packs/{digest}")).1).to_string(), digest);
+        // The bot hands them over in the background, so ask until they are there, as a browser does.
+        let served = (0..100_000).map(|_| relay.get(&format!("/packs/{digest}"))).find(|(status, _)| *status == 200);
+        assert_eq!(phalanx_netcode::Digest::of(&served.unwrap().1).to_string(), digest);
     }
+    let (prints, _) = Bot::start(&relay.url(), dir.path(), flags).finish();
+    assert_eq!(bot.finish().0, prints);
     assert_replays_to(&relay.journals()[0], &prints);
 }
 
