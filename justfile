@@ -31,7 +31,8 @@ test: tools lint quick test-aarch64 build
 test-long: tools build
     cargo build {{ cargo_all }} --example decade
     target/release/examples/decade
-    PHALANX_LONG=1 cargo test {{ cargo_all }} --test end_to_end -- scale:: --test-threads=1
+    PHALANX_LONG=1 cargo test {{ cargo_all }} --test faults --test century
+    PHALANX_LONG=1 cargo test {{ cargo_all }} --test end_to_end -- scale::
 
 # The core's tests on aarch64, under qemu unless that is this machine
 test-aarch64: tools
