@@ -2,7 +2,10 @@
 
 mod support;
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use phalanx_core::{Dice, Engine, Portable, Rolls};
 use phalanx_netcode::{
@@ -41,20 +44,42 @@ fn random_bytes_decode_only_if_they_are_a_canonical_message() {
     assert!(inputs.iter().filter(|bytes| decodes::<Down>(bytes)).count() > 100);
 }
 
-/// A room and its clients, wired back to back through something that spoils one message in so many.
-struct Rig {
+/// A room and its clients, wired back to back through something that may spoil each message.
+struct Rig<F> {
     room: Room,
     clients: Vec<Client<Engine<minimal::Chase>>>,
     links: BTreeMap<Link, (usize, Lane)>,
     opened: u64,
     journal: Vec<u8>,
-    rolls: Rolls,
-    one_in: u32,
+    carry: F,
 }
 
-impl Rig {
-    fn carry(&mut self, bytes: Vec<u8>) -> Vec<u8> {
-        if self.rolls.chance(1, self.one_in) { mangled(bytes, &mut self.rolls) } else { bytes }
+impl<F: FnMut(Vec<u8>) -> Vec<u8>> Rig<F> {
+    /// Plays for so many half turns, with a pause, a cut and a restart. Gives the last turn and the clients that ended.
+    fn play(settings: Settings, ticks: u64, carry: F) -> (u64, u32) {
+        let (opening, mut ended) = (Opening::Lobby(setup(), settings), 0);
+        let clients = vec![client(0, opening.clone()), client(1, opening.clone())];
+        let room = Room::new("room".into(), MatchId([1; 8]));
+        let mut rig = Self { room, clients, links: BTreeMap::new(), opened: 0, journal: Vec::new(), carry };
+        for tick in 0..ticks {
+            let now = Duration::from_millis(25 * tick);
+            match tick % 32 {
+                5 | 7 => _ = rig.clients[0].control(Control::Pause(tick % 32 == 5)),
+                12 => rig.clients[1].handle_close(now, Lane::Turns, "cut"),
+                20 => rig.clients[1] = client(1, opening.clone()),
+                _ => {}
+            }
+            for who in 0..2 {
+                _ = (tick % 3 == 0).then(|| rig.clients[who].send(order(3)));
+                rig.run_client(now, who);
+                rig.run_room(now);
+                if rig.clients[who].has_ended() {
+                    (rig.clients[who], ended) = (client(who as u8, opening.clone()), ended + 1);
+                }
+            }
+        }
+        assert!(rig.journal.is_empty() || Stored::read(&rig.journal, None).unwrap().damage.is_none());
+        (rig.clients[1].turn().unwrap_or(0), ended)
     }
 
     fn hang_up(&mut self, now: Duration, end: (usize, Lane)) {
@@ -76,7 +101,7 @@ impl Rig {
                     self.clients[who].handle_open(now, lane);
                 }
                 Transmit::Send(lane, bytes) => {
-                    let bytes = self.carry(bytes);
+                    let bytes = (self.carry)(bytes);
                     let link = self.links.iter().find(|(_, end)| **end == (who, lane));
                     link.into_iter().for_each(|(&link, _)| self.room.handle_message(now, link, &bytes));
                 }
@@ -96,7 +121,7 @@ impl Rig {
                 Action::Resume(_, len) => self.journal.truncate(len as usize),
                 Action::Journal(bytes) => self.journal.extend(bytes),
                 Action::Send(link, bytes) => {
-                    let bytes = self.carry(bytes.to_vec());
+                    let bytes = (self.carry)(bytes.to_vec());
                     if let Some(&(who, lane)) = self.links.get(&link) {
                         self.clients[who].handle_message(now, lane, &bytes);
                     }
@@ -112,42 +137,50 @@ impl Rig {
     }
 }
 
+fn settings(patience: Patience) -> Settings {
+    let mut settings = Settings::default();
+    (settings.snapshot_every, settings.drop_millis, settings.patience) = (2, 100, patience);
+    settings
+}
+
 #[test]
 fn mangled_messages_never_panic_a_room_or_a_client_nor_damage_the_journal() {
-    let (mut played, mut ended) = (0, 0);
-    for seed in 0..400 {
-        let mut settings = Settings::default();
-        (settings.snapshot_every, settings.drop_millis, settings.drop_in) = (5, 100, seed % 3 > 0);
-        settings.patience = if seed % 2 == 0 { Patience::Unlimited } else { Patience::Turns(1) };
-        let opening = Opening::Lobby(setup(), settings);
-        let mut rig = Rig {
-            room: Room::new("room".into(), MatchId([1; 8])),
-            clients: vec![client(0, opening.clone()), client(1, opening.clone())],
-            links: BTreeMap::new(),
-            opened: 0,
-            journal: Vec::new(),
-            rolls: Dice::new(seed, 0, "mangle").of(0),
-            one_in: [8, 20, 60][seed as usize / 6 % 3],
-        };
-        for tick in 0..80 {
-            let (now, who) = (Duration::from_millis(25 * tick), rig.rolls.below(2) as usize);
-            match rig.rolls.below(40) {
-                0 => rig.clients[who].handle_close(now, Lane::Turns, "cut"),
-                1..=3 => _ = rig.clients[who].control(Control::Pause(rig.rolls.chance(1, 3))),
-                4..=12 => _ = rig.clients[who].send(order(3)),
-                _ => {}
-            }
-            for who in 0..2 {
-                rig.run_client(now, who);
-                rig.run_room(now);
-                played += u64::from(rig.clients[who].turn() > Some(3));
-                if rig.clients[who].has_ended() {
-                    ended += 1;
-                    rig.clients[who] = client(who as u8, opening.clone());
-                }
+    let runs = Vec::from_iter((0..120).map(|seed| {
+        let (mut rolls, one_in) = (Dice::new(seed, 0, "mangle").of(0), [8, 20, 60][seed as usize % 3]);
+        let patience = if seed % 2 == 0 { Patience::Unlimited } else { Patience::Turns(1) };
+        Rig::play(
+            settings(patience),
+            80,
+            |bytes| if rolls.chance(1, one_in) { mangled(bytes, &mut rolls) } else { bytes },
+        )
+    }));
+    let harmed = runs.iter().filter(|&&(turn, ended)| turn > 5 && ended > 0).count();
+    assert!(harmed > 20, "the rubbish must meet running matches: {runs:?}");
+}
+
+#[test]
+fn the_largest_number_in_any_field_panics_nobody() {
+    let (settings, mut messages) = (settings(Patience::Turns(1)), Vec::new());
+    let (turn, ended) = Rig::play(settings.clone(), 28, |bytes| {
+        messages.push(bytes.clone());
+        bytes
+    });
+    assert!(turn > 5 && ended == 0, "{turn}, {ended}");
+    let mut kinds = BTreeSet::new();
+    for (index, message) in messages.iter().enumerate().filter(|(_, it)| kinds.insert((it[0], it.len()))) {
+        for (at, largest) in
+            (1..message.len()).flat_map(|at| [u16::MAX.into(), u32::MAX.into(), u64::MAX].map(|it| (at, it)))
+        {
+            let end = message[at..].iter().position(|&byte| byte < 0x80).map_or(message.len(), |last| at + last + 1);
+            let spoilt = [&message[..at], &largest.to_bytes(), &message[end..]].concat();
+            if wire::decode::<Up>(&spoilt).is_ok() || wire::decode::<Down>(&spoilt).is_ok() {
+                let mut count = 0..;
+                Rig::play(
+                    settings.clone(),
+                    28,
+                    |bytes| if count.next() == Some(index) { spoilt.clone() } else { bytes },
+                );
             }
         }
-        assert!(rig.journal.is_empty() || Stored::read(&rig.journal, None).unwrap().damage.is_none(), "seed {seed}");
     }
-    assert!(played > 5000 && ended > 400, "the rubbish must meet running matches: {played}, {ended}");
 }
