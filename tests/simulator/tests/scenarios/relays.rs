@@ -191,3 +191,32 @@ fn a_minority_that_does_not_confirm_finds_its_way_back() {
     assert_sound(&mut net, 0);
     assert!(!net[c].events.contains(&Event::Diverged) && net[a].ledger().seats[2].holder == Holder::Player);
 }
+
+#[test]
+fn the_restoring_seat_locks_the_room_on_the_next_relay_with_its_password() {
+    let mut net = Net::new(Game::minimal(), 2);
+    net.settings.relays = vec!["ws://relay-1".into()];
+    (0..2).for_each(|_| _ = net.join_with(|config| config.wish.password = Some("sesame".into())));
+    net.play(10);
+    net.crash_relay(0);
+    assert_sound(&mut net, 1);
+    let stranger = net.join_with(|config| (config.relay, config.wish.observe) = ("ws://relay-1".into(), true));
+    assert_eq!(refusal(&mut net, stranger), "the room needs a password");
+}
+
+#[test]
+fn a_turn_based_room_outlasts_a_power_cut() {
+    let mut net = Net::new(Game::minimal(), 2);
+    net.settings.turn_based = true;
+    let (players, mut orders) = (net.begin::<2>(), Orders::default());
+    orders.give(&mut net, &players, secs(1));
+    net.cut_power(0, 300);
+    net.restart_relay(0);
+    orders.give(&mut net, &players, secs(1));
+    net.run_for(secs(15));
+    let turn = net[players[0]].turn();
+    orders.give(&mut net, &players[1..], ms(40));
+    assert_eq!(players.map(|who| net[who].turn()), [turn + 1; 2]);
+    players.iter().for_each(|&who| orders.assert_ran(&net[who]));
+    net.assert_agreement();
+}
