@@ -121,6 +121,8 @@ pub enum Origin {
     Lobby(Box<Plan>, Option<MatchId>),
     /// A new match that goes on from the client's save.
     Save(SavedSeats),
+    /// As `Existing`, but the client has been in it. A relay that lacks it may yet get it, or another has it.
+    Known,
 }
 
 /// What a lobby is made from.
@@ -193,6 +195,15 @@ pub enum Talk {
     Chat(String),
     /// Bytes that only the game's clients read, such as a map ping.
     Opaque(Vec<u8>),
+}
+
+impl Talk {
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Chat(text) => text.len(),
+            Self::Opaque(bytes) => bytes.len(),
+        }
+    }
 }
 
 /// What a room asks a client for.

@@ -57,7 +57,8 @@ pub struct Client<S> {
     outgoing: Outgoing,
     wanted: Vec<Want>,
     transfer: Option<Transfer>,
-    bad_snapshots: u32,
+    /// How many snapshots in a row were bad, and the number of entries at the last.
+    bad_snapshots: (u32, u64),
     recorder: Option<(MatchId, Writer)>,
     recorded: Vec<u8>,
     outbox: VecDeque<Transmit>,
@@ -119,7 +120,7 @@ impl<S: Simulation> Client<S> {
             outgoing: Outgoing::default(),
             wanted: Vec::new(),
             transfer: None,
-            bad_snapshots: 0,
+            bad_snapshots: (0, 0),
             recorder: None,
             recorded: Vec::new(),
             outbox: VecDeque::new(),

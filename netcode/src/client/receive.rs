@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use phalanx_core::{Print, Simulation};
+use phalanx_core::{Print, Simulation, limits::MAX_FIRST_TURN};
 
 use super::{Client, ClientError, Event, Lane, Link, Progress, Replica, replica::too_large, transfer::Fetch};
 use crate::{
@@ -52,6 +52,9 @@ impl<S: Simulation> Client<S> {
             Down::Waiting(waiting) => {
                 Settings { relays: waiting.relays.clone(), ..Settings::default() }.check().or_else(broken)?;
                 self.dial.parked(&waiting.relays);
+                if self.origin == Origin::Existing {
+                    self.origin = Origin::Known;
+                }
                 // Too few are here, so the others may be at another relay.
                 let few = waiting.needs_confirmation || waiting.unattended;
                 self.move_at = few.then(|| now + self.dial.jittered(2 * MOVE_AFTER));
@@ -97,7 +100,8 @@ impl<S: Simulation> Client<S> {
         let Welcome { header, seat, source, newest, diverged } = welcome;
         header.check().or_else(broken)?;
         if header.game.difference("the room", &self.config.game).is_some()
-            || seat.is_some_and(|own| own.seat.index() >= header.setup.seats.len())
+            || seat
+                .is_some_and(|own| own.seat.index() >= header.setup.seats.len() || own.accepted >= 2 * MAX_FIRST_TURN)
         {
             return broken("the match is not the one that was joined");
         }
@@ -117,7 +121,7 @@ impl<S: Simulation> Client<S> {
         }
         (self.seat, self.claimed) = (seat.map(|seating| seating.seat), seat.map(|seating| seating.claimed));
         (self.timeout, self.origin, self.newest, self.move_at) =
-            (header.settings.timeout(), Origin::Existing, newest, None);
+            (header.settings.timeout(), Origin::Known, newest, None);
         self.wanted.retain(|want| matches!(want, Want::Asset(_)));
         match source {
             Source::Own if self.replica.as_ref().is_some_and(|own| own.header == header) => self.ready(),
@@ -161,7 +165,7 @@ impl<S: Simulation> Client<S> {
         }
         self.outgoing.acknowledge(self.seat, &ledger);
         (self.replica, self.agreed, self.caps_speed) = (Some(Replica::new(header, ledger, print)), None, None);
-        (self.started, self.bad_snapshots) = (false, 0);
+        (self.started, self.bad_snapshots) = (false, (0, 0));
         Ok(())
     }
 

@@ -118,7 +118,8 @@ impl<S: Simulation> Client<S> {
             (Down::Credit(more), Job::Supply { credit, .. }) => *credit = credit.saturating_add(more),
             (Down::Piece(piece), Job::Fetch(fetch)) => {
                 if bulk::unpack(&piece, fetch.len, &mut fetch.bytes).is_none() {
-                    return self.reject_snapshot("it does not unpack".into());
+                    let entries = fetch.ledger.entries;
+                    return self.reject_snapshot(entries, "it does not unpack".into());
                 }
                 let (received, len) = (fetch.bytes.len(), fetch.len);
                 if let Some(credit) = bulk::credit_after(received.div_ceil(PIECE_BYTES)) {
@@ -154,20 +155,22 @@ impl<S: Simulation> Client<S> {
             Ok((turn, found)) => {
                 // The world that this client had is gone.
                 self.replica = None;
-                self.reject_snapshot(format!(
-                    "it has the print {found} of turn {turn}, not {print} of turn {}",
-                    ledger.turn
-                ))
+                self.reject_snapshot(
+                    ledger.entries,
+                    format!("it has the print {found} of turn {turn}, not {print} of turn {}", ledger.turn),
+                )
             }
-            Err(phalanx_core::Fault::Snapshot(why)) => self.reject_snapshot(why),
+            Err(phalanx_core::Fault::Snapshot(why)) => self.reject_snapshot(ledger.entries, why),
             Err(fault) => Err(fault.into()),
         }
     }
 
-    fn reject_snapshot(&mut self, why: String) -> Result<(), ClientError> {
+    fn reject_snapshot(&mut self, entries: u64, why: String) -> Result<(), ClientError> {
         self.end_transfer();
-        self.bad_snapshots += 1;
-        if self.bad_snapshots == MAX_BAD_SNAPSHOTS {
+        // A room with no seat to ask goes back through its journal, which comes to an end by itself.
+        let (count, last) = self.bad_snapshots;
+        self.bad_snapshots = (count + u32::from(entries >= last), entries);
+        if self.bad_snapshots.0 == MAX_BAD_SNAPSHOTS {
             return Err(ClientError::Snapshot(why));
         }
         self.events.push_back(Event::Notice(format!("a snapshot was bad, so another is fetched: {why}")));

@@ -58,6 +58,12 @@ pub(super) enum Cause {
     Retry(String),
 }
 
+impl Cause {
+    pub fn fenced() -> Self {
+        Self::Retry("another connection has taken this one's place".into())
+    }
+}
+
 impl Member {
     pub fn new(join: Join) -> Self {
         let (token, zero) = (join.token.digest(), Duration::ZERO);
@@ -101,6 +107,14 @@ impl Links {
 
     pub fn member_links(&self) -> Vec<Link> {
         self.members().map(|(link, _)| link).collect()
+    }
+
+    /// The other links of the same client process.
+    pub fn twins(&self, link: Link) -> Vec<Link> {
+        let client = |member: &Member| (member.token, member.join.session);
+        let own = self.member(link).map(client);
+        let twins = self.members().filter(|&(other, member)| other != link && Some(client(member)) == own);
+        twins.map(|(other, _)| other).collect()
     }
 
     pub fn admit(&mut self, link: Link, seat: Option<Seat>) {

@@ -1,5 +1,6 @@
 //! The relay's side of one match.
 
+mod admission;
 mod chronicle;
 mod jury;
 mod links;
@@ -16,19 +17,17 @@ use phalanx_core::{Print, Seat};
 
 pub use self::chronicle::Stored;
 use self::{
+    admission::check_join,
     chronicle::Chronicle,
     links::{Cause, Links, Member, Peer, Role},
     lobby::Lobby,
     play::Play,
     recovery::Recovery,
-    transfer::{Flow, Transfer},
 };
 use crate::{
-    Desync, Digest, GameId, Header, MatchId, Settings, Token,
-    bulk::Packed,
+    Desync, Digest, GameId, Header, MatchId, Settings,
     limits::*,
-    stream::check_values,
-    wire::{self, Cargo, Control, Down, Join, Origin, PROTOCOL, Said, Talk, Up, Want},
+    wire::{self, Control, Down, PROTOCOL, Said, Talk, Up},
 };
 
 /// One connection to a room. The caller numbers them in the order in which they open.
@@ -115,11 +114,17 @@ impl Room {
     pub fn handle_message(&mut self, now: Duration, link: Link, bytes: &[u8]) {
         let Some(peer) = self.links.peers.get_mut(&link) else { return };
         (peer.heard, self.now) = (now, now);
-        let handled = match wire::decode(bytes) {
+        let message = wire::decode(bytes);
+        let routine = matches!(message, Ok(Some(Up::Packet(_) | Up::Pong)));
+        let handled = match message {
             Ok(Some(message)) => self.dispatch(link, message),
             Ok(None) => Ok(()),
             Err(error) => Err(format!("a message is malformed: {error}")),
         };
+        // An advance looks at every seat. After every packet, its cost would grow with the square of their number.
+        if routine && handled.is_ok() && matches!(&self.phase, Phase::Play(play) if play.next_turn_waits(now)) {
+            return;
+        }
         handled.unwrap_or_else(|reason| self.remove(link, Cause::Denied(reason)));
         self.advance(now);
     }
@@ -175,7 +180,7 @@ impl Room {
     /// When to call [`handle_timeout`](Self::handle_timeout); never once the room is deserted.
     pub fn poll_timeout(&self) -> Option<Duration> {
         let phase = match &self.phase {
-            Phase::Play(play) => Some(play.deadline()),
+            Phase::Play(play) => Some(play.deadline),
             Phase::Recovery(recovery) => recovery.deadline(self.now),
             _ => None,
         };
@@ -302,159 +307,6 @@ impl Room {
         Ok(())
     }
 
-    fn join(&mut self, link: Link) -> Result<(), String> {
-        self.links.ping(self.now, link);
-        let Some(Member { join, .. }) = self.links.member(link) else { return Ok(()) };
-        match (&self.phase, &join.origin, join.position) {
-            (Phase::Empty, Origin::Save(_), _) => self.open(None),
-            (Phase::Empty, origin, position) => {
-                let former = if let Origin::Lobby(_, former) = origin { *former } else { None };
-                self.phase = Phase::Recalling;
-                self.links.actions.push_back(Action::Recall(position.map(|position| position.id).or(former)));
-            }
-            (Phase::Recalling, ..) => {}
-            // This lobby was made by clients who missed the start of the match that now arrives.
-            (Phase::Lobby(lobby), _, Some(position)) if lobby.former == Some(position.id) => {
-                self.phase = Phase::Recovery(Box::new(Recovery::new(self.now, position.id, None)));
-            }
-            _ => return self.admit(link),
-        }
-        Ok(())
-    }
-
-    /// Sets the room up for the first member that can be served, and lets the others in.
-    fn open(&mut self, mut stored: Option<Stored>) {
-        for link in self.links.member_links() {
-            match self.first_phase(link, stored.take()) {
-                Ok(phase) => {
-                    self.phase = phase;
-                    break;
-                }
-                Err(cause) => self.links.close(link, cause),
-            }
-        }
-        self.admit_all();
-    }
-
-    fn first_phase(&mut self, link: Link, stored: Option<Stored>) -> Result<Phase, Cause> {
-        let member = self.links.member(link).ok_or(Cause::Lost)?;
-        let Join { origin, position, wish, claimed, .. } = &member.join;
-        // A new match may take the name of one that everybody gave up. That one stays in the store.
-        let anew = matches!(origin, Origin::Lobby(_, None)) && !wish.observe && wish.seat_password.is_none();
-        let unknown = format!("there is no room {:?}", self.name);
-        let (id, chronicle) = match (stored.filter(|stored| !(anew && stored.is_abandoned(member))), position, origin) {
-            (Some(stored), ..) => {
-                let chronicle = Chronicle::resume(stored, &mut self.links);
-                (chronicle.header.id, Some(chronicle))
-            }
-            (None, Some(position), _) => (position.id, None),
-            (None, None, Origin::Lobby(plan, former)) => {
-                let lobby = Lobby::new(self.id, &self.name, &member.join, (**plan).clone(), *former);
-                return lobby.map(|lobby| Phase::Lobby(Box::new(lobby))).map_err(Cause::Denied);
-            }
-            // It has a seat but no copy of the match, which another client may yet bring here.
-            (None, None, _) if claimed.is_some() => return Err(Cause::Retry(unknown)),
-            (None, None, _) => return Err(Cause::Denied(unknown)),
-        };
-        Ok(Phase::Recovery(Box::new(Recovery::new(self.now, id, chronicle))))
-    }
-
-    fn admit_all(&mut self) {
-        for link in self.links.member_links() {
-            self.admit(link).unwrap_or_else(|reason| self.remove(link, Cause::Denied(reason)));
-        }
-    }
-
-    fn admit(&mut self, link: Link) -> Result<(), String> {
-        let Some(Member { join, .. }) = self.links.member(link) else { return Ok(()) };
-        let id = if let Phase::Recovery(recovery) = &self.phase { Some(recovery.id) } else { None };
-        let id = id.or(self.header().map(|(header, _)| header.id));
-        if join.position.is_some_and(|position| Some(position.id) != id) && !matches!(join.origin, Origin::Save(_)) {
-            return Err(format!("room {:?} has another match now", self.name));
-        }
-        if let Some(difference) = self.header().and_then(|(header, _)| header.game.difference("the room", &join.game)) {
-            let notice = Down::Notice(format!("{:?} could not join: {difference}", join.name));
-            let seated = self.links.members().filter(|(_, member)| member.seat.is_some()).map(|(link, _)| link);
-            self.links.broadcast(seated.collect::<Vec<_>>(), &notice);
-            return Err(difference);
-        }
-        if join.wish.observe
-            && self.links.members().filter(|(_, member)| member.join.wish.observe).count() > MAX_OBSERVERS
-        {
-            return Err(format!("the room has {MAX_OBSERVERS} observers already"));
-        }
-        match &mut self.phase {
-            Phase::Lobby(lobby) => lobby.admit(link, &mut self.links),
-            Phase::Recovery(recovery) => recovery.admit(link, &mut self.links),
-            Phase::Play(play) => play.admit(self.now, link, &mut self.links),
-            Phase::Empty | Phase::Recalling => Ok(()),
-        }
-    }
-
-    /// Makes a link the bulk link of the member with this token, if the room expects what it brings or asks for.
-    fn attach(&mut self, link: Link, token: Token, cargo: Option<(Cargo, u64)>) -> Result<(), String> {
-        let token = token.digest();
-        let flow = |owner: Link| match (cargo, &self.phase) {
-            (None, Phase::Play(play)) => play.snapshot_for(owner).map(|snapshot| Flow::Out(snapshot, 0)),
-            (None, _) => None,
-            (Some((cargo, len)), phase) => {
-                let wanted = match (cargo, phase) {
-                    (Cargo::Asset(digest), _) => len <= MAX_ASSET_BYTES && self.missing.as_ref()?.contains(&digest),
-                    (Cargo::Snapshot(..), Phase::Play(play)) => play.is_asking(owner),
-                    (Cargo::Tail | Cargo::Save, Phase::Recovery(recovery)) => recovery.is_asking(owner),
-                    _ => false,
-                };
-                (wanted && len <= MAX_SNAPSHOT_BYTES).then(|| Flow::In(cargo, Packed::expecting(len)))
-            }
-        };
-        let owners = self.links.members().filter(|(_, member)| member.token == token);
-        let transfer = owners.rev().find_map(|(owner, _)| Some(Transfer { owner, flow: flow(owner)? }));
-        let transfer = transfer.ok_or("the room does not expect this transfer, or it is too large")?;
-        self.links.bulk_of(transfer.owner).into_iter().for_each(|earlier| self.links.close(earlier, Cause::Done));
-        if cargo.is_some() {
-            self.links.send(link, &Down::Credit(CREDIT_PIECES));
-        }
-        self.links.peers.entry(link).and_modify(|peer| peer.role = Role::Bulk(transfer));
-        self.deliver_if_whole(link);
-        Ok(())
-    }
-
-    fn deliver_if_whole(&mut self, link: Link) {
-        let arrived = |peer: &&mut Peer| matches!(&peer.role, Role::Bulk(transfer) if transfer.flow.has_arrived());
-        let role =
-            self.links.peers.get_mut(&link).filter(arrived).map(|peer| std::mem::replace(&mut peer.role, Role::Silent));
-        let Some(Role::Bulk(Transfer { owner, flow: Flow::In(cargo, packed) })) = role else { return };
-        self.links.close(link, Cause::Done);
-        let delivered = match (cargo, &mut self.phase) {
-            (Cargo::Asset(digest), _) => self.keep(digest, &packed),
-            (Cargo::Snapshot(entries, print), Phase::Play(play)) => {
-                play.deliver(owner, entries, print, packed);
-                Ok(())
-            }
-            (Cargo::Tail | Cargo::Save, Phase::Recovery(recovery)) => {
-                let delivered = recovery.deliver(&self.name, owner, cargo, &packed, &mut self.links);
-                delivered.map(|()| self.admit_all())
-            }
-            _ => Ok(()),
-        };
-        delivered.unwrap_or_else(|reason| self.remove(owner, Cause::Denied(reason)));
-    }
-
-    fn keep(&mut self, digest: Digest, packed: &Packed) -> Result<(), String> {
-        let bytes =
-            packed.unpack().filter(|bytes| Digest::of(bytes) == digest).ok_or("an asset does not have its digest")?;
-        self.missing.get_or_insert_default().remove(&digest);
-        self.links.actions.push_back(Action::Keep(digest, bytes));
-        Ok(())
-    }
-
-    fn ask_for_assets(&mut self) {
-        let supplier = self.links.members().find(|(_, member)| member.admitted && member.join.has_assets);
-        if let Some(link) = supplier.map(|(link, _)| link).filter(|&link| self.links.bulk_of(link).is_none()) {
-            self.missing.iter().flatten().for_each(|&digest| self.links.send(link, &Down::Wanted(Want::Asset(digest))));
-        }
-    }
-
     fn remove(&mut self, link: Link, cause: Cause) {
         let returning = matches!(cause, Cause::Lost | Cause::Retry(_));
         self.links.close(link, cause);
@@ -523,24 +375,3 @@ impl Room {
 }
 
 const OBSERVING: &str = "an observer cannot do that";
-
-impl Talk {
-    pub(crate) fn len(&self) -> usize {
-        match self {
-            Self::Chat(text) => text.len(),
-            Self::Opaque(bytes) => bytes.len(),
-        }
-    }
-}
-
-fn check_join(join: &Join) -> Result<(), String> {
-    check_name("a player's name", &join.name)?;
-    if [&join.wish.password, &join.wish.seat_password]
-        .into_iter()
-        .flatten()
-        .any(|password| password.len() > MAX_TEXT_BYTES)
-    {
-        return Err(format!("a password has at most {MAX_TEXT_BYTES} bytes"));
-    }
-    check_values(join.wish.options.keys()).and_then(|()| join.game.check())
-}

@@ -48,6 +48,8 @@ impl Recovery {
 
     /// Refuses a newcomer at once if it can have no place. One that reconnects may have its claim in a lost tail.
     pub fn admit(&self, link: Link, links: &mut Links) -> Result<(), String> {
+        // A client's own old link must not keep it out of the last free seat.
+        links.twins(link).into_iter().filter(|&old| old < link).for_each(|old| links.close(old, Cause::fenced()));
         if let Some((chronicle, member)) = self.chronicle.as_ref().zip(links.member(link)) {
             let present = self.present(links);
             let seat = chronicle.seat_for(member, |seat| present.get(&seat).is_some_and(|&other| other != link));

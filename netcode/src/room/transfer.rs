@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::Link;
+use super::{Action, Cause, Link, Peer, Phase, Role, Room};
 use crate::{
+    Digest, Token,
     bulk::{Packed, credit_after},
     file::Snapshot,
-    limits::CREDIT_PIECES,
-    wire::{Cargo, Down},
+    limits::{CREDIT_PIECES, MAX_ASSET_BYTES, MAX_SNAPSHOT_BYTES},
+    wire::{Cargo, Down, Want},
 };
 
 pub(super) struct Transfer {
@@ -41,5 +42,71 @@ impl Flow {
 
     pub fn has_arrived(&self) -> bool {
         matches!(self, Self::In(_, packed) if packed.is_whole())
+    }
+}
+
+impl Room {
+    /// Makes a link the bulk link of the member with this token, if the room expects what it brings or asks for.
+    pub(super) fn attach(&mut self, link: Link, token: Token, cargo: Option<(Cargo, u64)>) -> Result<(), String> {
+        let token = token.digest();
+        let flow = |owner: Link| match (cargo, &self.phase) {
+            (None, Phase::Play(play)) => play.snapshot_for(owner).map(|snapshot| Flow::Out(snapshot, 0)),
+            (None, _) => None,
+            (Some((cargo, len)), phase) => {
+                let wanted = match (cargo, phase) {
+                    (Cargo::Asset(digest), _) => len <= MAX_ASSET_BYTES && self.missing.as_ref()?.contains(&digest),
+                    (Cargo::Snapshot(..), Phase::Play(play)) => play.is_asking(owner),
+                    (Cargo::Tail | Cargo::Save, Phase::Recovery(recovery)) => recovery.is_asking(owner),
+                    _ => false,
+                };
+                (wanted && len <= MAX_SNAPSHOT_BYTES).then(|| Flow::In(cargo, Packed::expecting(len)))
+            }
+        };
+        let owners = self.links.members().filter(|(_, member)| member.token == token);
+        let transfer = owners.rev().find_map(|(owner, _)| Some(Transfer { owner, flow: flow(owner)? }));
+        let transfer = transfer.ok_or("the room does not expect this transfer, or it is too large")?;
+        self.links.bulk_of(transfer.owner).into_iter().for_each(|earlier| self.links.close(earlier, Cause::Done));
+        if cargo.is_some() {
+            self.links.send(link, &Down::Credit(CREDIT_PIECES));
+        }
+        self.links.peers.entry(link).and_modify(|peer| peer.role = Role::Bulk(transfer));
+        self.deliver_if_whole(link);
+        Ok(())
+    }
+
+    pub(super) fn deliver_if_whole(&mut self, link: Link) {
+        let arrived = |peer: &&mut Peer| matches!(&peer.role, Role::Bulk(transfer) if transfer.flow.has_arrived());
+        let role =
+            self.links.peers.get_mut(&link).filter(arrived).map(|peer| std::mem::replace(&mut peer.role, Role::Silent));
+        let Some(Role::Bulk(Transfer { owner, flow: Flow::In(cargo, packed) })) = role else { return };
+        self.links.close(link, Cause::Done);
+        let delivered = match (cargo, &mut self.phase) {
+            (Cargo::Asset(digest), _) => self.keep(digest, &packed),
+            (Cargo::Snapshot(entries, print), Phase::Play(play)) => {
+                play.deliver(owner, entries, print, packed);
+                Ok(())
+            }
+            (Cargo::Tail | Cargo::Save, Phase::Recovery(recovery)) => {
+                let delivered = recovery.deliver(&self.name, owner, cargo, &packed, &mut self.links);
+                delivered.map(|()| self.admit_all())
+            }
+            _ => Ok(()),
+        };
+        delivered.unwrap_or_else(|reason| self.remove(owner, Cause::Denied(reason)));
+    }
+
+    fn keep(&mut self, digest: Digest, packed: &Packed) -> Result<(), String> {
+        let bytes =
+            packed.unpack().filter(|bytes| Digest::of(bytes) == digest).ok_or("an asset does not have its digest")?;
+        self.missing.get_or_insert_default().remove(&digest);
+        self.links.actions.push_back(Action::Keep(digest, bytes));
+        Ok(())
+    }
+
+    pub(super) fn ask_for_assets(&mut self) {
+        let supplier = self.links.members().find(|(_, member)| member.admitted && member.join.has_assets);
+        if let Some(link) = supplier.map(|(link, _)| link).filter(|&link| self.links.bulk_of(link).is_none()) {
+            self.missing.iter().flatten().for_each(|&digest| self.links.send(link, &Down::Wanted(Want::Asset(digest))));
+        }
     }
 }

@@ -61,12 +61,12 @@ pub trait Watch {
     fn event(&mut self, who: Who, peer: &mut Peer, event: &Event);
 
     /// A relay is about to carry out an action.
-    fn action(&mut self, relay: usize, action: &Action);
+    fn action(&mut self, now: Duration, relay: usize, action: &Action);
 }
 
 impl Watch for () {
     fn event(&mut self, _: Who, _: &mut Peer, _: &Event) {}
-    fn action(&mut self, _: usize, _: &Action) {}
+    fn action(&mut self, _: Duration, _: usize, _: &Action) {}
 }
 
 type Tamper = Box<dyn FnMut(&mut Message)>;
@@ -265,7 +265,10 @@ impl<W: Watch> Net<W> {
     /// Breaks a client's links and tells only the client, so that its next connection finds the old one still there.
     pub fn cut_unnoticed(&mut self, who: Who) {
         self.cut(who);
-        self.wires.iter_mut().filter(|wire| wire.who == Some(who) && wire.held).for_each(|wire| _ = wire.up.pop());
+        for wire in self.wires.iter_mut().filter(|wire| wire.who == Some(who) && wire.held) {
+            wire.up.pop();
+            wire.up.severed = true;
+        }
     }
 
     /// Nothing more gets through a client's present links, and neither end is told. New links work.

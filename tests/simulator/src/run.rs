@@ -222,7 +222,7 @@ impl<W: Watch> Net<W> {
         if !matches!(action, Action::Send(..) | Action::Journal(_)) {
             self.note(format_args!("relay {relay} does {action:?}"));
         }
-        self.watch.action(relay, &action);
+        self.watch.action(self.now, relay, &action);
         let host = &mut self.relays[relay];
         let (hosted, store) = (host.rooms.get_mut(name).expect("the room gave this action"), &mut host.store);
         let wire_of = |link| self.wires.iter().position(|wire| wire.link == Some(link));

@@ -44,10 +44,15 @@ pub(crate) struct Pipe {
     pub bytes: usize,
     /// When the last byte so far has left.
     free: Duration,
+    /// Whether all that is sent is lost.
+    pub severed: bool,
 }
 
 impl Pipe {
     pub fn push(&mut self, now: Duration, item: Item, line: &Line, lane: Lane, rolls: &mut Rolls) {
+        if self.severed {
+            return;
+        }
         let len = if let Item::Message(bytes) = &item { bytes.len() } else { 0 };
         let sending = line.bandwidth[lane as usize].map_or(0, |rate| len as u64 * 1_000_000 / rate);
         self.free = self.free.max(now) + Duration::from_micros(sending);

@@ -39,8 +39,11 @@ pub(super) struct Play {
     depot: Depot,
     /// When the next turn is due; none while the match stands still.
     due: Option<Duration>,
-    /// Whether the next turn is due, and waits for a seat.
+    /// Whether the next turn is due and waits, and one of the seats that it then waits for.
     held: bool,
+    straggler: usize,
+    /// When something will happen even if no message comes. Whatever can wait a moment waits for the tick.
+    pub deadline: Duration,
     /// When commands may next cause an entry at once.
     prompt: Duration,
     halted: Option<Desync>,
@@ -110,6 +113,8 @@ impl Play {
             depot: Depot::new(&chronicle),
             due: None,
             held: false,
+            straggler: 0,
+            deadline: now,
             prompt: now,
             halted: None,
             resuming: false,
@@ -158,12 +163,6 @@ impl Play {
         Ok(())
     }
 
-    /// When something will happen even if no message comes. Whatever can wait a moment waits for the tick.
-    pub fn deadline(&self) -> Duration {
-        let expiries = self.players.iter().filter_map(|player| player.expires);
-        expiries.chain(self.turn_deadline()).fold(self.next_tick, Duration::min)
-    }
-
     pub fn advance(&mut self, now: Duration, links: &mut Links) {
         self.judge(links);
         self.tend_seats(now, links);
@@ -180,6 +179,8 @@ impl Play {
             self.next_tick = now + TICK;
             self.tick(now, links);
         }
+        let expiries = self.players.iter().filter_map(|player| player.expires);
+        self.deadline = expiries.chain(self.turn_deadline()).fold(self.next_tick, Duration::min);
     }
 
     /// Tells everybody the status if it has changed, and returns whether it has.

@@ -61,14 +61,11 @@ impl Play {
         let Some(member) = links.member(link) else { return Ok(()) };
         let seat = self.chronicle.seat_for(member, |seat| self.players[seat.index()].link.is_some())?;
         let (join, claim) = (member.join.clone(), seat.map(|seat| member.claim(seat)));
-        let twin = |other: &Link| {
-            links.member(*other).is_some_and(|other| (other.token, other.join.session) == (member.token, join.session))
-        };
-        let fenced =
-            self.feeds.keys().copied().filter(twin).chain(seat.and_then(|seat| self.players[seat.index()].link));
+        let twins = links.twins(link).into_iter().filter(|twin| self.feeds.contains_key(twin));
+        let fenced = twins.chain(seat.and_then(|seat| self.players[seat.index()].link));
         // The old link may be this same client's. If not, it learns that the seat is gone when it tries again.
         for old in fenced.collect::<Vec<_>>() {
-            links.close(old, Cause::Retry("another connection has taken this one's place".into()));
+            links.close(old, Cause::fenced());
             self.unlink(now, old, true, links);
         }
 

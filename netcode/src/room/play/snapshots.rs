@@ -7,7 +7,7 @@ use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use phalanx_core::{Print, Seat};
 
-use super::{Cause, Chronicle, Link, Links, Play, Stage};
+use super::{Cause, Chronicle, Feed, Link, Links, Play, Stage};
 use crate::{
     bulk::Packed,
     file::{Record, Snapshot},
@@ -132,7 +132,9 @@ impl Play {
             None => from_setup.then_some((Source::Setup, 0, header.setup.first_turn - 1)),
         };
         let Some((source, entries, turn)) = source.filter(|(_, entries, _)| *entries >= log.start()) else {
-            if self.donor().is_none() && self.halted.is_none() {
+            // A seat with a world of its own becomes a donor once it has caught up.
+            let has_world = |feed: &Feed| matches!(feed.stage, Stage::Loading(None) | Stage::CatchingUp | Stage::Live);
+            if !self.feeds.values().any(|feed| feed.seat.is_some() && has_world(feed)) && self.halted.is_none() {
                 // Only the journal reaches back to a good snapshot, and the room reads that when it is next opened.
                 for link in std::mem::take(&mut self.feeds).into_keys() {
                     links.close(link, Cause::Retry("the room goes back to its journal for a good snapshot".into()));

@@ -94,6 +94,13 @@ impl Play {
         }
     }
 
+    /// Whether the clock runs and the next turn cannot be sealed yet. Prints can then wait to be judged with it.
+    pub fn next_turn_waits(&self, now: Duration) -> bool {
+        self.due.is_some()
+            && now < self.deadline
+            && (!self.held || self.players[self.straggler].is_late_for(self.ledger().turn + 1))
+    }
+
     pub(super) fn turn_deadline(&self) -> Option<Duration> {
         if self.is_prompt() {
             return self.players.iter().any(|player| !player.queue.is_empty()).then_some(self.prompt);
@@ -143,6 +150,7 @@ impl Play {
                 || !self.players.iter().any(|player| player.voter) =>
             {
                 self.held = true;
+                self.straggler = self.players.iter().rposition(|player| player.is_late_for(turn)).unwrap_or(0);
                 return false;
             }
             patience => self.held && patience == Patience::Unlimited,

@@ -1,0 +1,111 @@
+//! Who may come in, and what a room becomes for the first who does.
+
+use super::{Action, Cause, Chronicle, Link, Lobby, Member, Phase, Recovery, Room, Stored};
+use crate::{
+    limits::{MAX_OBSERVERS, MAX_TEXT_BYTES, check_name},
+    stream::check_values,
+    wire::{Down, Join, Origin},
+};
+
+impl Room {
+    pub(super) fn join(&mut self, link: Link) -> Result<(), String> {
+        self.links.ping(self.now, link);
+        let Some(Member { join, .. }) = self.links.member(link) else { return Ok(()) };
+        match (&self.phase, &join.origin, join.position) {
+            (Phase::Empty, Origin::Save(_), _) => self.open(None),
+            (Phase::Empty, origin, position) => {
+                let former = if let Origin::Lobby(_, former) = origin { *former } else { None };
+                self.phase = Phase::Recalling;
+                self.links.actions.push_back(Action::Recall(position.map(|position| position.id).or(former)));
+            }
+            (Phase::Recalling, ..) => {}
+            // This lobby was made by clients who missed the start of the match that now arrives.
+            (Phase::Lobby(lobby), _, Some(position)) if lobby.former == Some(position.id) => {
+                self.phase = Phase::Recovery(Box::new(Recovery::new(self.now, position.id, None)));
+            }
+            _ => return self.admit(link),
+        }
+        Ok(())
+    }
+
+    /// Sets the room up for the first member that can be served, and lets the others in.
+    pub(super) fn open(&mut self, mut stored: Option<Stored>) {
+        for link in self.links.member_links() {
+            match self.first_phase(link, stored.take()) {
+                Ok(phase) => {
+                    self.phase = phase;
+                    break;
+                }
+                Err(cause) => self.links.close(link, cause),
+            }
+        }
+        self.admit_all();
+    }
+
+    fn first_phase(&mut self, link: Link, stored: Option<Stored>) -> Result<Phase, Cause> {
+        let member = self.links.member(link).ok_or(Cause::Lost)?;
+        let Join { origin, position, wish, .. } = &member.join;
+        // A new match may take the name of one that everybody gave up. That one stays in the store.
+        let anew = matches!(origin, Origin::Lobby(_, None)) && !wish.observe && wish.seat_password.is_none();
+        let unknown = format!("there is no room {:?}", self.name);
+        let (id, chronicle) = match (stored.filter(|stored| !(anew && stored.is_abandoned(member))), position, origin) {
+            (Some(stored), ..) => {
+                let chronicle = Chronicle::resume(stored, &mut self.links);
+                (chronicle.header.id, Some(chronicle))
+            }
+            (None, Some(position), _) => (position.id, None),
+            (None, None, Origin::Lobby(plan, former)) => {
+                let lobby = Lobby::new(self.id, &self.name, &member.join, (**plan).clone(), *former);
+                return lobby.map(|lobby| Phase::Lobby(Box::new(lobby))).map_err(Cause::Denied);
+            }
+            // It has no copy of the match, which another client may yet bring here.
+            (None, None, Origin::Known) => return Err(Cause::Retry(unknown)),
+            (None, None, _) => return Err(Cause::Denied(unknown)),
+        };
+        Ok(Phase::Recovery(Box::new(Recovery::new(self.now, id, chronicle))))
+    }
+
+    pub(super) fn admit_all(&mut self) {
+        for link in self.links.member_links() {
+            self.admit(link).unwrap_or_else(|reason| self.remove(link, Cause::Denied(reason)));
+        }
+    }
+
+    fn admit(&mut self, link: Link) -> Result<(), String> {
+        let Some(Member { join, .. }) = self.links.member(link) else { return Ok(()) };
+        let id = if let Phase::Recovery(recovery) = &self.phase { Some(recovery.id) } else { None };
+        let id = id.or(self.header().map(|(header, _)| header.id));
+        if join.position.is_some_and(|position| Some(position.id) != id) && !matches!(join.origin, Origin::Save(_)) {
+            return Err(format!("room {:?} has another match now", self.name));
+        }
+        if let Some(difference) = self.header().and_then(|(header, _)| header.game.difference("the room", &join.game)) {
+            let notice = Down::Notice(format!("{:?} could not join: {difference}", join.name));
+            let seated = self.links.members().filter(|(_, member)| member.seat.is_some()).map(|(link, _)| link);
+            self.links.broadcast(seated.collect::<Vec<_>>(), &notice);
+            return Err(difference);
+        }
+        if join.wish.observe
+            && self.links.members().filter(|(_, member)| member.join.wish.observe).count() > MAX_OBSERVERS
+        {
+            return Err(format!("the room has {MAX_OBSERVERS} observers already"));
+        }
+        match &mut self.phase {
+            Phase::Lobby(lobby) => lobby.admit(link, &mut self.links),
+            Phase::Recovery(recovery) => recovery.admit(link, &mut self.links),
+            Phase::Play(play) => play.admit(self.now, link, &mut self.links),
+            Phase::Empty | Phase::Recalling => Ok(()),
+        }
+    }
+}
+
+pub(super) fn check_join(join: &Join) -> Result<(), String> {
+    check_name("a player's name", &join.name)?;
+    if [&join.wish.password, &join.wish.seat_password]
+        .into_iter()
+        .flatten()
+        .any(|password| password.len() > MAX_TEXT_BYTES)
+    {
+        return Err(format!("a password has at most {MAX_TEXT_BYTES} bytes"));
+    }
+    check_values(join.wish.options.keys()).and_then(|()| join.game.check())
+}

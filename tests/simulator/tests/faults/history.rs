@@ -1,0 +1,77 @@
+//! Every entry that any client played. Epochs make it a tree, with one stream in each.
+
+use std::collections::BTreeMap;
+
+use phalanx_core::{Holder, Print, Seat};
+use phalanx_netcode::{Entry, Epoch, Header, Ledger};
+
+pub type EpochId = (u32, [u8; 8]);
+
+pub fn epoch_id(epoch: Epoch) -> EpochId {
+    (epoch.number, epoch.id)
+}
+
+/// An epoch, and the number of entries since the match began.
+pub type Point = (EpochId, u64);
+
+pub fn point(ledger: &Ledger) -> Point {
+    (epoch_id(ledger.epoch), ledger.entries)
+}
+
+#[derive(Default)]
+pub struct History {
+    /// Each entry by the point after it, with the chain there and the print if it is a compared turn.
+    entries: BTreeMap<Point, (Entry, Print, Option<Print>)>,
+    /// The point from which each epoch went on, and the seats that had players then.
+    pub starts: BTreeMap<EpochId, (Point, Vec<Seat>)>,
+}
+
+impl History {
+    /// A client at `from` played an entry, and has `ledger` now.
+    pub fn played(&mut self, from: Point, entry: Entry, ledger: &Ledger, print: Option<Print>) {
+        let at = point(ledger);
+        assert_eq!(from.1 + 1, at.1, "one stream: a client skipped or repeated an entry");
+        if let Entry::Epoch(_) = entry {
+            let players = ledger.each_seat().filter(|(_, record)| record.holder == Holder::Player);
+            self.starts.insert(at.0, (from, players.map(|(seat, _)| seat).collect()));
+        }
+        let known = self.entries.entry(at).or_insert_with(|| (entry.clone(), ledger.chain, print));
+        assert!((&known.0, known.1) == (&entry, ledger.chain), "one stream: {at:?} was {:?}, now {entry:?}", known.0);
+        assert_eq!(known.2, print, "prints agree: turn {} has two", ledger.turn);
+    }
+
+    /// Checks a point that was reached in another way, if any client played it.
+    pub fn check(&self, what: &str, ledger: &Ledger, print: Option<Print>) {
+        if let Some((_, chain, known)) = self.entries.get(&point(ledger)) {
+            assert_eq!(*chain, ledger.chain, "one stream: {what} has another entry {}", ledger.entries);
+            let agrees = known.zip(print).is_none_or(|(known, print)| known == print);
+            assert!(agrees, "prints agree: {what} gives another for turn {}", ledger.turn);
+        }
+    }
+
+    /// The last point of each epoch on the way to `end`, newest first.
+    fn lineage(&self, end: Point) -> impl Iterator<Item = Point> {
+        std::iter::successors(Some(end), |point| self.starts.get(&point.0).map(|start| start.0))
+    }
+
+    pub fn leads_to(&self, earlier: Point, later: Point) -> bool {
+        self.lineage(later).any(|end| end.0 == earlier.0 && earlier.1 <= end.1)
+    }
+
+    /// The commands on the way to `end`, by the session of the client that held their seat.
+    pub fn commands(&self, header: &Header, end: Point) -> BTreeMap<u64, Vec<&[u8]>> {
+        let mut sessions: BTreeMap<_, _> = header.claims.iter().map(|claim| (claim.seat, claim.session)).collect();
+        let mut commands = BTreeMap::<_, Vec<_>>::new();
+        for end in self.lineage(end).collect::<Vec<_>>().into_iter().rev() {
+            for (entry, ..) in self.entries.range((end.0, 0)..=end).map(|(_, known)| known) {
+                if let Entry::Claim(claim) = entry {
+                    sessions.insert(claim.seat, claim.session);
+                }
+                for command in entry.commands() {
+                    commands.entry(sessions[&command.seat]).or_default().push(&command.bytes[..]);
+                }
+            }
+        }
+        commands
+    }
+}
