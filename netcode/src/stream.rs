@@ -27,13 +27,24 @@ pub struct Header {
     pub claims: Vec<Claim>,
     /// The host at the start.
     pub host: Option<Seat>,
+    /// Whether the room has a password.
+    pub locked: bool,
 }
 
 impl Header {
     /// The header of a match that is played offline.
     pub fn offline(game: GameId, setup: Setup) -> Self {
         let id = MatchId(Print::of(&(game.clone(), setup.clone()).to_bytes()).0.to_le_bytes());
-        Self { id, room: "offline".into(), game, setup, settings: Settings::default(), claims: Vec::new(), host: None }
+        Self {
+            id,
+            room: "offline".into(),
+            game,
+            setup,
+            settings: Settings::default(),
+            claims: Vec::new(),
+            host: None,
+            locked: false,
+        }
     }
 
     /// Says what is wrong with a header from outside, if anything. The game checks the rest of the setup.

@@ -63,8 +63,9 @@ fn upgrade(rooms: Arc<Rooms>, room: String, request: Request<Incoming>) -> Reply
 }
 
 fn look_up(rooms: &Rooms, name: &str) -> Reply {
-    let stored =
-        || rooms.store.find(name, None).map(|stored| listing(name, &stored.game, [0, stored.seats], true, false));
+    let stored = || {
+        rooms.store.find(name, None).map(|stored| listing(name, &stored.game, [0, stored.seats], true, stored.locked))
+    };
     match rooms.info(name).map(|room| live(name, &room)).or_else(stored) {
         Some(room) => reply(StatusCode::OK, "application/json", "no-cache", room.to_string().into()),
         None => error(StatusCode::NOT_FOUND, "there is no such room".into()),

@@ -47,6 +47,8 @@ pub struct StoredMatch {
     pub game: GameId,
     /// Its number of seats.
     pub seats: u16,
+    /// Whether its room has a password.
+    pub locked: bool,
 }
 
 /// A match file that is being written.
@@ -100,8 +102,8 @@ impl Directory {
         self.rooms.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn index(&self, Header { id, room, game, setup, .. }: &Header) {
-        let stored = StoredMatch { id: *id, game: game.clone(), seats: setup.seats.len() as u16 };
+    fn index(&self, Header { id, room, game, setup, locked, .. }: &Header) {
+        let stored = StoredMatch { id: *id, game: game.clone(), seats: setup.seats.len() as u16, locked: *locked };
         self.rooms().entry(room.clone()).or_default().push(stored);
     }
 

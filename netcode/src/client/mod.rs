@@ -138,7 +138,8 @@ impl<S: Simulation> Client<S> {
         let (id, room) = (MatchId(self.config.session.to_le_bytes()), self.config.room.clone());
         let print = self.simulation.print(ledger.turn)?;
         let world = self.config.record.then(|| self.simulation.save(ledger.turn)).transpose()?;
-        self.adopt(Header { id, room, settings, ..save.header().clone() }, ledger, print, world.as_deref())?;
+        let locked = self.config.wish.password.is_some();
+        self.adopt(Header { id, room, settings, locked, ..save.header().clone() }, ledger, print, world.as_deref())?;
         if let Some(replica) = &mut self.replica {
             save.open_entries()
                 .into_iter()

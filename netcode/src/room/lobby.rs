@@ -37,7 +37,8 @@ struct Player {
 impl Lobby {
     pub fn new(id: MatchId, room: &str, join: &Join, plan: Plan, former: Option<MatchId>) -> Result<Self, String> {
         let (game, setup, settings) = (join.game.clone(), plan.setup.clone(), plan.settings.clone());
-        let header = Header { id, room: room.into(), game, setup, settings, claims: Vec::new(), host: None };
+        let locked = join.wish.password.is_some();
+        let header = Header { id, room: room.into(), game, setup, settings, claims: Vec::new(), host: None, locked };
         header.check().and_then(|()| check_values(plan.options.iter().map(|option| &option.name)))?;
         let secrets = Secrets::new(id, join.wish.password.as_ref());
         Ok(Self { header, secrets, former, plan, players: Vec::new(), forced: false })

@@ -100,7 +100,10 @@ impl Recovery {
             return Err("the save is not the one that was announced".into());
         }
         let chronicle = self.chronicle.get_or_insert_with(|| {
-            let mut secrets = Secrets::new(self.id, join.wish.password.as_ref());
+            // A client that came back by its token alone lacks the password. The room then opens to tokens only.
+            let password =
+                save.header.locked.then(|| join.wish.password.clone().unwrap_or_else(|| join.token.reveal()));
+            let mut secrets = Secrets::new(self.id, password.as_ref());
             if let Origin::Save(seats) = &join.origin {
                 seats.passwords.iter().for_each(|(&seat, password)| _ = secrets.set_seat(seat, Some(password)));
             }

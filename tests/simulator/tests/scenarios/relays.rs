@@ -205,6 +205,22 @@ fn the_restoring_seat_locks_the_room_on_the_next_relay_with_its_password() {
 }
 
 #[test]
+fn a_locked_room_stays_locked_if_the_restoring_seat_has_only_its_token() {
+    let mut net = Net::new(Game::minimal(), 1);
+    net.settings.relays = vec!["ws://relay-1".into()];
+    let mut token = None;
+    let first = net.join_with(|config| (config.wish.password, token) = (Some("sesame".into()), Some(config.token)));
+    net.play(10);
+    net.crash(first);
+    net.join_with(|config| config.token = token.unwrap());
+    net.play(10);
+    net.crash_relay(0);
+    assert_sound(&mut net, 1);
+    let stranger = net.join_with(|config| (config.relay, config.wish.observe) = ("ws://relay-1".into(), true));
+    assert_eq!(refusal(&mut net, stranger), "the room needs a password");
+}
+
+#[test]
 fn a_turn_based_room_outlasts_a_power_cut() {
     let mut net = Net::new(Game::minimal(), 2);
     net.settings.turn_based = true;
