@@ -14,10 +14,13 @@ use phalanx_netcode::{Digest, GameId, Header, MatchId, file::Reader};
 const MAX_HEADER_BYTES: u64 = 1 << 20;
 
 /// The relay's storage. Names that clients chose are only ever looked up, and never become paths.
-/// All but [`find`](Self::find) are called on threads that may block.
+/// All but the two that find are called on threads that may block.
 pub trait Store: Send + Sync + 'static {
     /// The match of a room with this id, or else the one that was played there last.
     fn find(&self, room: &str, id: Option<MatchId>) -> Option<StoredMatch>;
+
+    /// The latest match of a room that began with this token in a seat.
+    fn find_by_token(&self, room: &str, token: Digest) -> Option<MatchId>;
 
     /// Creates the journal of a match that is new here.
     fn create(&self, header: &Header) -> io::Result<Arc<dyn Journal>>;
@@ -49,6 +52,8 @@ pub struct StoredMatch {
     pub seats: u16,
     /// Whether its room has a password.
     pub locked: bool,
+    /// The digests of the tokens that it began with.
+    pub tokens: Vec<Digest>,
 }
 
 /// A match file that is being written.
@@ -102,8 +107,10 @@ impl Directory {
         self.rooms.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn index(&self, Header { id, room, game, setup, locked, .. }: &Header) {
-        let stored = StoredMatch { id: *id, game: game.clone(), seats: setup.seats.len() as u16, locked: *locked };
+    fn index(&self, Header { id, room, game, setup, locked, claims, .. }: &Header) {
+        let tokens = claims.iter().map(|claim| claim.token).collect();
+        let stored =
+            StoredMatch { id: *id, game: game.clone(), seats: setup.seats.len() as u16, locked: *locked, tokens };
         self.rooms().entry(room.clone()).or_default().push(stored);
     }
 
@@ -137,6 +144,10 @@ impl Directory {
 impl Store for Directory {
     fn find(&self, room: &str, id: Option<MatchId>) -> Option<StoredMatch> {
         self.rooms().get(room)?.iter().rfind(|stored| id.is_none_or(|id| id == stored.id)).cloned()
+    }
+
+    fn find_by_token(&self, room: &str, token: Digest) -> Option<MatchId> {
+        self.rooms().get(room)?.iter().rfind(|stored| stored.tokens.contains(&token)).map(|stored| stored.id)
     }
 
     fn create(&self, header: &Header) -> io::Result<Arc<dyn Journal>> {

@@ -166,10 +166,20 @@ impl Task {
     async fn recall(&self, id: Option<MatchId>) -> io::Result<Option<Stored>> {
         let store = self.rooms.store.clone();
         let Some(found) = store.find(&self.name, id) else { return Ok(None) };
+        // Other players may have used the room's name since this client's match.
+        let token = self.room.first_token().filter(|_| id.is_none());
+        let earlier = token.and_then(|token| Some((token, store.find_by_token(&self.name, token)?)));
         let stored = blocking(move || {
-            let (journal, secrets) = store.read(found.id)?;
-            Stored::read(&journal, secrets.as_deref())
-                .map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
+            let read = |id| {
+                let (journal, secrets) = store.read(id)?;
+                Stored::read(&journal, secrets.as_deref())
+                    .map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
+            };
+            let newest = read(found.id)?;
+            match earlier.filter(|&(token, id)| id != found.id && !newest.knows(token)) {
+                Some((token, id)) => read(id).map(|own| if own.knows(token) { own } else { newest }),
+                None => Ok(newest),
+            }
         });
         let stored = stored.await?;
         if let Some(damage) = &stored.damage {

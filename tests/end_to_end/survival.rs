@@ -223,13 +223,14 @@ fn an_offline_save_opens_a_room_that_waits_for_its_seats() {
 }
 
 #[test]
-fn a_match_that_was_given_up_makes_way_for_a_new_one() {
-    let relay = Relay::start();
-    for _ in 0..2 {
-        assert!(
-            relay.bot("--game minimal --room a --seats 1 --rate 0 --turns 9 --prints").finish().ok().starts_with("1 ")
-        );
-    }
+fn a_match_that_was_given_up_makes_way_for_a_new_one_and_its_token_still_resumes_it() {
+    let (relay, dir) = (Relay::start(), tempfile::tempdir().unwrap());
+    let [old, new, resumed] =
+        ["--turns 9 --seed 1 --token-file token", "--turns 5 --seed 2", "--turns 12 --token-file token"].map(|flags| {
+            let mut bot = relay.bot(&format!("--game minimal --room a --seats 1 --rate 0 --prints {flags}"));
+            bot.current_dir(&dir).finish().ok()
+        });
+    assert!(new.starts_with("1 ") && !old.starts_with(&new) && resumed.starts_with(&old) && resumed.contains("\n12 "));
     assert_eq!(relay.journals().len(), 2);
     phalanx("serve --listen 127.0.0.1:0 --data")
         .arg(relay.data.path())

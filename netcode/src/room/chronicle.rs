@@ -11,7 +11,7 @@ use super::{
     secrets::Secrets,
 };
 use crate::{
-    Entry, Header, Ledger, StreamError,
+    Digest, Entry, Header, Ledger, StreamError,
     file::{self, Ending, Reader, Record, Snapshot, Writer},
     log::Log,
 };
@@ -35,9 +35,14 @@ impl Stored {
         Ok(Self { ending, secrets: secrets.map_err(unreadable)?, damage })
     }
 
+    /// Whether the token with this digest gives a seat back.
+    pub fn knows(&self, token: Digest) -> bool {
+        self.ending.ledger().seats.iter().any(|seat| seat.token == Some(token))
+    }
+
     /// Whether every seat was given up on purpose, and none by this client.
     pub(super) fn is_abandoned(&self, by: &Member) -> bool {
-        self.ending.ledger().seats.iter().all(|seat| !seat.is_reserved() && seat.token != Some(by.token))
+        !self.knows(by.token) && self.ending.ledger().seats.iter().all(|seat| !seat.is_reserved())
     }
 }
 

@@ -136,6 +136,11 @@ impl Room {
         self.advance(now);
     }
 
+    /// The digest of the token of the client that [`Action::Recall`] is for. It may be of an earlier match of this room.
+    pub fn first_token(&self) -> Option<Digest> {
+        self.links.members().next().map(|(_, member)| member.token)
+    }
+
     /// The answer to [`Action::Recall`].
     pub fn handle_recall(&mut self, now: Duration, stored: Option<Stored>) {
         self.now = now;
