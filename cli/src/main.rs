@@ -34,7 +34,7 @@ enum Command {
     /// Run the relay, which also serves the site and the modules
     Serve(serve::Arguments),
     /// Play a seat in a room, with the commands that the game suggests
-    Bot(bot::Arguments),
+    Bot(Box<bot::Arguments>),
     /// Play a match offline, every seat giving seeded commands
     Run(run::Arguments),
     /// Play one match on every target, and compare every turn

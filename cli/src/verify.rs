@@ -60,7 +60,14 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     let harness = Harness::new(game, vectors, file, arguments.turns.unwrap_or(u64::MAX), arguments.limit.time_limit)?;
     let (turns, commands, vectors) = harness.size();
 
-    let text = |line: String| if output.json { Ok(note(line)) } else { output::line(line) };
+    let text = |line: String| {
+        if output.json {
+            note(line);
+            Ok(())
+        } else {
+            output::line(line)
+        }
+    };
     text(format!(
         "{name}: {turns} turns, {commands} commands, {vectors} known-answer vectors\n\n{:16}result",
         "target"
