@@ -13,8 +13,9 @@ pub(super) struct Dial {
     /// The client's own relay, and then those on the room's list.
     relays: Vec<String>,
     current: usize,
-    /// The relay where the match last ran, and another that is next to be joined if that one fails again.
-    home: usize,
+    /// The relay where the match last ran, unless the client has found it no longer there.
+    home: Option<usize>,
+    /// The relay that is next to be joined if the present one fails.
     fallback: Option<usize>,
     /// When the present outage began, and the attempts that have failed in it.
     outage: Option<(Duration, u32)>,
@@ -24,7 +25,7 @@ pub(super) struct Dial {
 impl Dial {
     pub fn new(relay: &str, session: u64) -> Self {
         let jitter = Dice::new(session, 0, "retry").of(0);
-        Self { relays: vec![relay.into()], current: 0, home: 0, fallback: None, outage: None, jitter }
+        Self { relays: vec![relay.into()], current: 0, home: Some(0), fallback: None, outage: None, jitter }
     }
 
     pub fn relay(&self) -> &str {
@@ -36,11 +37,11 @@ impl Dial {
     /// The outage may have been the client's own, with the match going on at home. Clients who moved then would fork
     /// it, so home gets one more try now that the network is known to work.
     pub fn opened(&mut self) -> bool {
-        let joins = self.current == self.home || self.fallback == Some(self.current);
-        if !joins {
-            self.fallback = Some(std::mem::replace(&mut self.current, self.home));
+        let untried = self.home.filter(|&home| home != self.current && self.fallback != Some(self.current));
+        if let Some(home) = untried {
+            self.fallback = Some(std::mem::replace(&mut self.current, home));
         }
-        joins
+        untried.is_none()
     }
 
     /// A room has let the client in, and named these relays.
@@ -53,7 +54,7 @@ impl Dial {
             }
         }
         self.current = self.relays.iter().position(|relay| *relay == current).unwrap_or(0);
-        (self.home, self.fallback, self.outage) = (self.current, None, None);
+        (self.home, self.fallback, self.outage) = (Some(self.current), None, None);
     }
 
     /// A room that is resuming has answered, so the time to give up starts anew.
@@ -83,6 +84,7 @@ impl Dial {
 
     /// Gives up on a relay that answers. Returns whether there is another, which the next attempt goes to.
     pub fn move_on(&mut self) -> bool {
+        self.home = None;
         self.fallback = (self.relays.len() > 1).then_some((self.current + 1) % self.relays.len());
         self.fallback.is_some()
     }

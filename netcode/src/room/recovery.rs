@@ -200,8 +200,10 @@ impl Recovery {
         let own = self.chronicle.as_ref().map(|chronicle| chronicle.ledger().position(self.id));
         let best = match own {
             Some(own) => {
-                let seated = offers
-                    .filter(|(link, _, offer)| present.values().any(|seated| seated == link) && outranks(offer, &own));
+                // Two processes may have one seat's token, and either may have the longer history.
+                let tokens = BTreeSet::from_iter(present.values().filter_map(|&link| Some(links.member(link)?.token)));
+                let seated =
+                    offers.filter(|(_, member, offer)| tokens.contains(&member.token) && outranks(offer, &own));
                 seated.max_by_key(|(.., offer)| (offer.epoch.number, offer.entries))
             }
             None => {

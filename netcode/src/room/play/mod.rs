@@ -51,6 +51,8 @@ pub(super) struct Play {
     resuming: bool,
     status: Status,
     next_tick: Duration,
+    /// The last sealed turn at each of the last ticks, oldest first.
+    recent: [u64; 4],
     /// The most bytes that the log keeps. A resumed room starts with all since its last snapshot, however much.
     log_limit: usize,
 }
@@ -120,6 +122,7 @@ impl Play {
             resuming: false,
             status: Status::default(),
             next_tick: now + TICK,
+            recent: [chronicle.ledger().turn; 4],
             log_limit: chronicle.log.bytes() + MAX_LOG_BYTES,
             chronicle,
         }
@@ -207,6 +210,7 @@ impl Play {
             }
         }
         self.publish_status(now, links);
+        self.recent = [self.recent[1], self.recent[2], self.recent[3], self.ledger().turn];
         let served = self.feeds.values().filter(|feed| matches!(feed.stage, Stage::Loading(_) | Stage::CatchingUp));
         let source = self.chronicle.snapshot.as_ref().map_or(0, |snapshot| snapshot.ledger.entries);
         let needed = served
@@ -290,13 +294,13 @@ impl Play {
     /// Whether a seat that has printed `turn` is close enough for turns to wait for it.
     fn is_near(&self, seat: Seat, turn: u64) -> bool {
         let (ledger, settings) = (self.ledger(), self.settings());
-        // About a second, since a print is a round trip old when it arrives.
+        // About a second, since a print is a round trip old when it arrives. In a fast match only the ticks tell.
         let turns = (1_000_000 / ledger.speed.period().as_micros().max(1) as u64).clamp(8, 64)
             + u64::from(settings.print_every);
         let punctual = settings.patience == Patience::Unlimited
             || self.due.is_none()
             || self.players[seat.index()].upto >= ledger.turn;
-        turn + turns >= ledger.turn && punctual
+        (turn + turns >= ledger.turn || turn >= self.recent[0]) && punctual
     }
 
     fn judge(&mut self, links: &mut Links) {

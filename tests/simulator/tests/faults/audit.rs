@@ -1,13 +1,16 @@
 //! The checks. Each failure's message begins with the name of the one that fired.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
-use phalanx_core::{Holder, Portable, Seat, Simulation};
+use phalanx_core::{Holder, Portable, Print, Seat, Simulation};
 use phalanx_netcode::{
     Action, ClientError, Delay, Entry, Event, Header, Ledger, Patience,
     file::{Ending, Reader, Record},
     limits::{MAX_DELAY, MIN_RECOVERY_WAIT},
-    wire::Waiting,
+    wire::{self, Down, Waiting},
 };
 use phalanx_simulator::{Game, Peer, Watch, Who};
 
@@ -30,6 +33,8 @@ pub struct Audit {
     pub quiet: bool,
     pub clients: BTreeMap<Who, Account>,
     history: History,
+    /// The hash of each entry that was journalled.
+    written: BTreeSet<Print>,
     /// The epochs after the first, as they began, each with the time for which its room had waited.
     epochs: Vec<(EpochId, Duration)>,
     opened: BTreeMap<usize, Duration>,
@@ -76,7 +81,7 @@ impl Audit {
         }
     }
 
-    fn played(&mut self, who: Who, peer: &Peer, entry: Entry, print: Option<phalanx_core::Print>) {
+    fn played(&mut self, who: Who, peer: &Peer, entry: Entry, print: Option<Print>) {
         let (account, ledger) = (self.clients.entry(who).or_default(), peer.ledger());
         let from = account.at.replace(point(ledger)).expect("a client starts before it plays");
         account.turn = ledger.turn;
@@ -120,6 +125,7 @@ impl Audit {
     }
 
     fn journalled(&mut self, now: Duration, relay: usize, entry: Entry) {
+        self.written.insert(Print::of(&entry.to_bytes()));
         match entry {
             Entry::Epoch(epoch) if self.epochs.iter().all(|known| known.0 != epoch_id(epoch)) => {
                 self.epochs.push((epoch_id(epoch), now - self.opened[&relay]));
@@ -296,6 +302,12 @@ impl Watch for Audit {
                         _ => {}
                     }
                     rest = &after[8..];
+                }
+            }
+            Action::Send(_, bytes) => {
+                if let Ok(Some(Down::Entry { entry, .. })) = wire::decode(bytes) {
+                    let written = self.written.contains(&Print::of(&entry.to_bytes()));
+                    assert!(written, "journal first: {entry:?} was sent before it was written");
                 }
             }
             Action::Desync(desync) => panic!("prints agree: a room found a {desync}"),
