@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    hint::black_box,
     num::NonZero,
     path::PathBuf,
     process::{Command, Stdio},
@@ -161,6 +162,8 @@ pub fn snapshot(out: &mut Vec<Row>) -> Result<()> {
         Ok(engine)
     };
     let plan = Plan { rounds: 9, warm: 0, timed: 1 };
+    // In a virtual machine, memory that was never used is slower still, which would flatter the ratios.
+    drop(black_box(vec![1u8; 4 * plan.rounds * bytes.len()]));
     let [write, load, copy] =
         plan.medians([&mut fresh(|| game.save()), &mut fresh(load), &mut fresh(|| Ok(bytes.clone()))])?;
     for (case, ms) in [("realms, write", write), ("realms, load", load)] {

@@ -8,7 +8,7 @@ use phalanx_core::{Engine, Game, Print, Refusal, Retention, Seat, Setup, SetupEr
 use crate::{
     peers::Peer,
     report::{Row, Target},
-    sample::{Plan, time, try_time},
+    sample::{Plan, median, time, try_time},
 };
 
 const SIZES: [(usize, &str); 2] = [(100_000, "100,000 rows"), (2_000_000, "2,000,000 rows")];
@@ -40,8 +40,9 @@ fn body(row: usize) -> Body {
 /// The step, and the very same machine code for tables and plain vectors.
 #[inline(never)]
 fn advance(pos: &mut [Pair], vel: &[Pair]) {
-    for (pos, vel) in pos.iter_mut().zip(vel) {
-        *pos = [pos[0].wrapping_add(vel[0]), pos[1].wrapping_add(vel[1])];
+    // A loop over pairs is so short that its speed halves when the linker lays it across two cache lines.
+    for (pos, &vel) in pos.as_flattened_mut().iter_mut().zip(vel.as_flattened()) {
+        *pos = pos.wrapping_add(vel);
     }
 }
 
@@ -151,13 +152,22 @@ pub fn restore(out: &mut Vec<Row>) -> Result<()> {
 }
 
 pub fn pass(out: &mut Vec<Row>) -> Result<()> {
-    let plan = Plan { rounds: 45, ..TURNS };
+    /// Where the system puts a world's pages moves this figure by a fifth, so each trial makes its worlds anew.
+    const TRIALS: usize = 21;
+    let plan = Plan { rounds: 3, ..TURNS };
     for (rows, case) in SIZES {
-        let (mut engine, mut hecs) = (swarm(rows, false, 0)?, Peer::start("hecs-pass", rows, plan));
-        let [ours, plain] =
-            plan.medians_with([&mut || try_time(|| engine.step()), &mut plain(rows)], || hecs.round())?;
-        let row = Row::ms(case, ours).against("plain Vec columns", plain, Target::Within(1.1));
-        out.push(row.against_peer("hecs", hecs.median(), Target::Within(1.0)));
+        let (mut ours, mut plains, mut theirs) = (Vec::new(), Vec::new(), Vec::new());
+        for _ in 0..TRIALS {
+            let (mut engine, mut hecs) = (swarm(rows, false, 0)?, Peer::start("hecs-pass", rows, plan));
+            let mut step = || try_time(|| engine.step());
+            let [step, plain] = plan.medians_with([&mut step, &mut plain(rows)], || hecs.round())?;
+            ours.push(step);
+            plains.push(plain);
+            theirs.push(hecs.median());
+        }
+        let row = Row::ms(case, median(ours)).against("plain Vec columns", median(plains), Target::Within(1.1));
+        let hecs = theirs.into_iter().collect::<Result<_, _>>().map(median);
+        out.push(row.against_peer("hecs", hecs, Target::Within(1.0)));
     }
     Ok(())
 }

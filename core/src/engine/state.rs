@@ -63,7 +63,11 @@ impl<W: World> State<W> {
     }
 
     fn columns(&mut self) -> impl Iterator<Item = &mut dyn Track> {
-        self.parts().into_iter().flatten()
+        // Every turn comes here several times, so this is one list, with room for most games' columns.
+        let mut columns = Vec::with_capacity(64);
+        self.setup.tracks(&mut columns);
+        self.world.parts(&mut |part| part.tracks(&mut columns));
+        columns.into_iter()
     }
 
     /// Opens the coming turn, unless it is open.
