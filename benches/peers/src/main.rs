@@ -3,9 +3,9 @@
 //! `phalanx-peers WORK ROWS` builds the world. Then, for each line of input, it does the work once and prints
 //! `{"ms":TIME}`, so that the caller can interleave these samples with its own.
 
-mod with_hecs;
 #[cfg(feature = "ggrs")]
 mod with_ggrs;
+mod with_hecs;
 
 use std::{
     env, io,
@@ -50,7 +50,9 @@ fn main() -> ExitCode {
     let mut arguments = env::args().skip(1);
     let (work, rows) = (arguments.next(), arguments.next().and_then(|rows| rows.parse().ok()));
     let Some(mut sample) = work.zip(rows).and_then(|(work, rows)| prepare(&work, rows)) else {
-        eprintln!("usage: phalanx-peers hecs-pass|hecs-save|ggrs-save|ggrs-restore ROWS (ggrs-* need the feature ggrs)");
+        eprintln!(
+            "usage: phalanx-peers hecs-pass|hecs-save|ggrs-save|ggrs-restore ROWS (ggrs-* need the feature ggrs)"
+        );
         return ExitCode::from(2);
     };
     for _ in io::stdin().lines().map_while(Result::ok) {
