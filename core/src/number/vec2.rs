@@ -111,9 +111,9 @@ impl Vec2 {
     /// The squared distance in steps of 2⁻³². It saturates only above the square of any `Fix32`.
     #[inline]
     pub(crate) fn squared_bits(self, other: Self) -> u64 {
-        let dx = u64::from(self.x.to_bits().abs_diff(other.x.to_bits()));
-        let dy = u64::from(self.y.to_bits().abs_diff(other.y.to_bits()));
-        (dx * dx).saturating_add(dy * dy)
+        // A difference takes 33 bits, but its square fits 64 without a sign.
+        let square = |a: Fix32, b: Fix32| (i64::from(a.to_bits()) - i64::from(b.to_bits())).wrapping_pow(2) as u64;
+        square(self.x, other.x).saturating_add(square(self.y, other.y))
     }
 }
 

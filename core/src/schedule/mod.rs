@@ -33,6 +33,12 @@ impl<E> Chunk<E> {
     }
 }
 
+/// Keeps a pass's loop out of the step's function. wasmtime keeps far more in registers in a small one.
+#[inline(never)]
+fn apart<R>(work: impl FnOnce() -> R) -> R {
+    work()
+}
+
 pub(crate) fn pass<L: Lanes, M: Merge, E: Send>(
     workers: &Workers,
     events: &mut Vec<E>,
@@ -43,7 +49,7 @@ pub(crate) fn pass<L: Lanes, M: Merge, E: Send>(
     let results = workers.map(lanes.split().enumerate().collect(), |(index, lanes)| {
         let start = index * CHUNK_ROWS;
         let mut chunk = Chunk { start, len: CHUNK_ROWS.min(rows - start), events: Vec::new() };
-        (work(&mut chunk, L::open(lanes)), chunk.events)
+        (apart(|| work(&mut chunk, L::open(lanes))), chunk.events)
     });
     results.into_iter().fold(M::default(), |mut merged, (result, emitted)| {
         events.extend(emitted);

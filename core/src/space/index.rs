@@ -36,6 +36,7 @@ pub struct SpatialIndex {
 impl SpatialIndex {
     /// Indexes pairs of key and point. `bucket` is best near the usual radius of a query, and is rounded up to a power
     /// of two. Keys must fit in 32 bits.
+    #[inline(never)]
     pub fn new(bucket: Fix32, points: impl IntoIterator<Item = (usize, Vec2)>) -> Self {
         let given: Vec<_> = points.into_iter().map(|(key, point)| (point, key as u32)).collect();
         let first = given.first().map_or(Vec2::ZERO, |first| first.0);
@@ -79,10 +80,17 @@ impl SpatialIndex {
     pub fn within(&self, centre: Vec2, radius: Fix32) -> impl Iterator<Item = (usize, Vec2)> {
         let reach = Vec2::new(radius, radius);
         let (low, high) = (self.bucket(centre - reach), self.bucket(centre + reach));
-        (low.1.max(0)..(high.1 + 1).min(self.height))
-            .flat_map(move |y| self.run(y, low.0, high.0))
-            .filter(move |(point, _)| centre.within(*point, radius))
-            .map(|&(point, key)| (key as usize, point))
+        let (mut rows, mut run) = (low.1.max(0)..(high.1 + 1).min(self.height), [].iter());
+        // Written out, as a `flat_map` is not inlined here and keeps its state in memory.
+        core::iter::from_fn(move || {
+            loop {
+                match run.next() {
+                    Some(&(point, key)) if centre.within(point, radius) => return Some((key as usize, point)),
+                    Some(_) => {}
+                    None => run = self.run(rows.next()?, low.0, high.0).iter(),
+                }
+            }
+        })
     }
 
     /// The nearest point within `radius` whose key is accepted. Of equally near ones, the lowest key wins.

@@ -71,22 +71,16 @@ impl<'a> Field<'a> {
         pos.within(self.ground.centre(way), room + room / 2 + Fix32::int(self.ground.tile))
     }
 
-    /// Moves the unit in `row` by `wish`, as far as its neighbours and the ground allow.
-    #[inline]
-    pub(crate) fn walk(&self, row: usize, id: u64, pos: Vec2, wish: Vec2) -> Step {
-        let (mut x, mut y) = (wish.x.to_bits(), wish.y.to_bits());
-        let (mut near_x, mut near_y, mut count) = ([0; MAX_NEIGHBOURS], [0; MAX_NEIGHBOURS], 0);
-        _ = self.crowd.within(pos, ELBOW_ROOM).try_for_each(|(other, at)| {
-            // The row breaks the tie between two on one spot. The unit itself is at no distance, and adds nothing.
-            let nudge = if at == pos { (row as i32 - other as i32).clamp(-9, 9) << 10 } else { 0 };
-            *near_x.get_mut(count)? = pos.x.to_bits() - at.x.to_bits() + nudge;
-            near_y[count] = pos.y.to_bits() - at.y.to_bits() + nudge * (((row + other) & 3) as i32 - 1);
-            count += 1;
-            Some(())
-        });
-        // No branch and a fixed length, so that this becomes vector code.
+    /// The push of a unit's neighbours along each axis, and how many of them block its step (`x`, `y`).
+    /// Never inlined: wasmtime keeps far more in registers in a small function.
+    #[inline(never)]
+    fn jostle(&self, row: usize, pos: Vec2, x: i32, y: i32) -> (i32, i32, i32) {
         let (mut push_x, mut push_y, mut in_the_way) = (0, 0, 0);
-        for (dx, dy) in near_x.into_iter().zip(near_y) {
+        for (other, at) in self.crowd.within(pos, ELBOW_ROOM).take(MAX_NEIGHBOURS).filter(|near| near.0 != row) {
+            // The row breaks the tie between two on one spot.
+            let nudge = if at == pos { (row as i32 - other as i32).clamp(-9, 9) << 10 } else { 0 };
+            let dx = pos.x.to_bits() - at.x.to_bits() + nudge;
+            let dy = pos.y.to_bits() - at.y.to_bits() + nudge * (((row + other) & 3) as i32 - 1);
             let distance = rough_length(dx, dy);
             let overlap = (ELBOW_ROOM.to_bits() - distance).max(0) >> 4;
             push_x += dx * overlap / (1 << 13);
@@ -94,6 +88,14 @@ impl<'a> Field<'a> {
             let ahead = (dx / 16) * (x / 16) + (dy / 16) * (y / 16) < 0;
             in_the_way += i32::from(ahead & (distance < TOUCHING.to_bits()));
         }
+        (push_x, push_y, in_the_way)
+    }
+
+    /// Moves the unit in `row` by `wish`, as far as its neighbours and the ground allow.
+    #[inline]
+    pub(crate) fn walk(&self, row: usize, id: u64, pos: Vec2, wish: Vec2) -> Step {
+        let (mut x, mut y) = (wish.x.to_bits(), wish.y.to_bits());
+        let (push_x, push_y, in_the_way) = self.jostle(row, pos, x, y);
         let met_unit = in_the_way > 0;
         if met_unit {
             // Half of the units go round to the left, and half to the right.
