@@ -28,4 +28,9 @@ if [ -n "$missing" ]; then
     fi
 fi
 
+if [ "$(node -p 'parseInt(process.versions.node)')" -lt 20 ]; then
+    echo "The tests need Node.js 20 or newer. Install it, or install micromamba, through which ./dev gets it." >&2
+    exit 2
+fi
+
 [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund

@@ -75,7 +75,8 @@ fn play(address: SocketAddr, name: &str, seated: &mpsc::Sender<()>) -> Result<()
         match connection.next_event()? {
             Event::Lobby(_) => _ = seated.take().map(|seated| seated.send(())),
             Event::Started | Event::Turn { .. } => give_suggested(&mut connection)?,
-            Event::Entry(Entry::Seat(change)) if change.holder == Holder::Ai => {
+            // A bot that saw no lobby has joined a match that an observer kept alive, and just plays on.
+            Event::Entry(Entry::Seat(change)) if change.holder == Holder::Ai && seated.is_none() => {
                 // The visitor has gone. A seat that was kept for them would keep the room's name from a new match.
                 _ = connection.client().control(Control::Kick(change.seat));
                 connection.client().leave();

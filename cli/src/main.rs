@@ -4,6 +4,7 @@ mod bot;
 mod demo;
 mod files;
 mod games;
+mod interrupt;
 mod options;
 mod output;
 mod run;

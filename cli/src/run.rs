@@ -2,7 +2,7 @@
 
 use std::{io::IsTerminal, path::PathBuf, time::Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use phalanx_core::Simulation;
 use phalanx_inspect::OfflineMatch;
 use phalanx_netcode::Header;
@@ -11,6 +11,7 @@ use serde_json::json;
 use crate::{
     files::{Replacement, read_ending},
     games::{Game, Running},
+    interrupt::{self, interrupted},
     options::{EngineOptions, SetupOptions},
     output::{self, Output, Status},
 };
@@ -45,6 +46,9 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     let mut game = begin(arguments)?;
     let save = arguments.save.as_deref().map(Replacement::create).transpose()?;
     let mut replay = arguments.record.as_deref().map(Replacement::create).transpose()?;
+    if save.is_some() || replay.is_some() {
+        interrupt::watch()?;
+    }
     if replay.is_some() {
         game.record()?;
     }
@@ -54,7 +58,7 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
         bar.finish_and_clear();
     }
     let (began, mut commands, mut refused, mut outcome) = (Instant::now(), 0, 0, None);
-    let played = (0..arguments.turns).try_for_each(|_| {
+    let played = (0..arguments.turns).take_while(|_| !interrupted()).try_for_each(|_| {
         let played = game.play_turn(Vec::new());
         replay.as_mut().map(|file| file.write(&game.take_recorded())).transpose()?;
         let played = played?;
@@ -68,6 +72,7 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     played?;
     let seconds = began.elapsed().as_secs_f64();
     save.map(|file| file.finish(&game.save()?)).transpose()?;
+    ensure!(!interrupted(), "interrupted after turn {}; the files hold the match up to there", game.turn());
 
     let (turn, print, Header { game: id, setup, .. }) = (game.turn(), game.print()?, game.header());
     let winners = outcome.map(|outcome| Vec::from_iter(outcome.winners.iter().map(|seat| seat.0)));

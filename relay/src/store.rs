@@ -8,7 +8,10 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use phalanx_netcode::{Digest, GameId, Header, MatchId, file::Reader};
+use phalanx_netcode::{
+    Digest, GameId, Header, MatchId,
+    file::{self, Reader},
+};
 
 /// Bytes that are read of each journal at the start, to index it. No header is larger.
 const MAX_HEADER_BYTES: u64 = 1 << 20;
@@ -25,7 +28,8 @@ pub trait Store: Send + Sync + 'static {
     /// Creates the journal of a match that is new here.
     fn create(&self, header: &Header) -> io::Result<Arc<dyn Journal>>;
 
-    /// A match's journal, and its secrets if it has any.
+    /// A match's journal, and its secrets if it has any. One that was deleted or never written is `NotFound`, and is
+    /// not found from then on.
     fn read(&self, id: MatchId) -> io::Result<(Vec<u8>, Option<Vec<u8>>)>;
 
     /// Cuts a journal to `len` bytes, and opens it to append.
@@ -163,7 +167,13 @@ impl Store for Directory {
     }
 
     fn read(&self, id: MatchId) -> io::Result<(Vec<u8>, Option<Vec<u8>>)> {
-        Ok((fs::read(self.journal(id))?, read_if_there(&self.secrets(id))?))
+        let begun =
+            |journal: &Vec<u8>| !journal.is_empty() && !matches!(Reader::open(journal), Err(file::Error::NoHeader));
+        let Some(journal) = read_if_there(&self.journal(id))?.filter(begun) else {
+            self.rooms().values_mut().for_each(|matches| matches.retain(|stored| stored.id != id));
+            return Err(io::ErrorKind::NotFound.into());
+        };
+        Ok((journal, read_if_there(&self.secrets(id))?))
     }
 
     fn reopen(&self, id: MatchId, len: u64) -> io::Result<Arc<dyn Journal>> {

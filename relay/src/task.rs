@@ -77,8 +77,14 @@ impl Task {
             if (arrived || links != self.outboxes.len()) && !self.goes_on(arrived) {
                 return;
             }
-            if self.room.poll_timeout() != armed {
-                armed = self.room.poll_timeout();
+            // A sync that is overdue waits for the last one, and is looked at again with the listing.
+            let sync = self
+                .unsynced
+                .map(|since| since + SYNC_INTERVAL)
+                .map(|due| if due > now { due } else { now + LISTING_INTERVAL });
+            let wanted = self.room.poll_timeout().map(|at| at.min(sync.unwrap_or(at)));
+            if wanted != armed {
+                armed = wanted;
                 armed.inspect(|&at| timer.as_mut().reset(self.began + at));
             }
         }
@@ -181,7 +187,10 @@ impl Task {
                 None => Ok(newest),
             }
         });
-        let stored = stored.await?;
+        let stored = match stored.await {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Box::pin(self.recall(id)).await,
+            stored => stored?,
+        };
         if let Some(damage) = &stored.damage {
             tracing::warn!(room = ?self.name, %damage, "the journal is damaged, and resumes from before the damage");
         }

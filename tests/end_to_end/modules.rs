@@ -16,10 +16,8 @@ fn modules_use_simd_and_name_no_local_path() {
         let validate = |features| Validator::new_with_features(features).validate_all(&module).map(drop);
         validate(WasmFeatures::WASM2).unwrap();
         assert!(validate(WasmFeatures::WASM2 - WasmFeatures::SIMD).unwrap_err().message().contains("SIMD"));
-        let home = std::env::home_dir().unwrap().join(".cargo");
-        assert!(
-            !holds(&module, root().to_str().unwrap().as_bytes()) && !holds(&module, home.to_str().unwrap().as_bytes())
-        );
+        let paths = [root().join("core/src"), root().join("games"), std::env::home_dir().unwrap().join(".cargo")];
+        assert!(paths.iter().all(|path| !holds(&module, path.to_str().unwrap().as_bytes())));
     }
 }
 

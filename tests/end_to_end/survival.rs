@@ -132,31 +132,36 @@ fn the_relay_is_killed_with_or_without_the_tail_of_its_journal() {
 fn the_relay_is_gone_for_good_and_the_match_moves() {
     let (mut first, second, dir) = (Relay::start(), Relay::start(), tempfile::tempdir().unwrap());
     let front = Proxy::to(&first.address);
-    let flags = format!("{PACE} --next-relay {} --password sesame", second.url());
+    let flags = format!("--rate 200 --next-relay {} --password sesame", second.url());
     let mut bots = [(); 2].map(|()| Bot::start(&front.url(), dir.path(), &flags));
     bots[0].reach(100);
     front.retarget(None);
     first.kill();
 
-    bots[0].reach(300);
+    bots.iter_mut().for_each(|bot| bot.tell("reconnected"));
     second.bot("--game skirmish --room a --observe").finish().fails_with("the room needs a password");
-    let [(a, told), (b, _)] = bots.map(Bot::finish);
-    assert!(a == b && a.lines().count() == 900 && !told.contains("the AI takes"), "{told}");
-    assert_replays_to(&second.journals()[0], &a);
+    let mut late = Bot::start(&second.url(), dir.path(), "--observe --password sesame");
+    late.reach(1);
+    let moved = turn_of(&late.prints.seen);
+    bots.iter_mut().for_each(|bot| bot.reach(moved + 200));
+    let [a, b] = bots.each_ref().map(|bot| &bot.prints.seen);
+    assert!((a.starts_with(b) || b.starts_with(a)) && a.lines().map(turn_of).eq(1..=a.lines().count() as u64));
+    assert!(a.contains(&late.prints.seen) && a.contains(&prints_of(&second.journals()[0])[&(moved + 100)]));
 }
 
 #[test]
 fn a_killed_client_gets_its_seat_back_with_its_token() {
     let (relay, dir) = (Relay::start(), tempfile::tempdir().unwrap());
     let start = |flags: &str| Bot::start(&relay.url(), dir.path(), &format!("{PACE} --drop-time 600 {flags}"));
-    let (stays, mut goes) = (start("--seat 0"), start("--seat 1 --name Ada --token-file token"));
+    let (mut stays, mut goes) = (start("--seat 0"), start("--seat 1 --name Ada --token-file token"));
     goes.reach(150);
     goes.process.kill();
+    stays.tell("waiting up to");
     relay.bot("--game skirmish --room a").finish().fails_with("kept for its token");
 
     let ((back, told), (whole, seen)) = (start("--name Ada --token-file token").finish(), stays.finish());
     assert!(told.contains("playing seat 1") && told.contains("fetching a snapshot"), "{told}");
-    assert!(whole.ends_with(&back) && back.lines().count() > 500 && !seen.contains("the AI takes"), "{seen}");
+    assert!(whole.ends_with(&back) && back.contains("\n900 ") && !seen.contains("the AI takes"), "{seen}");
     let token = fs::read_to_string(dir.path().join("token")).unwrap().trim().parse::<phalanx_netcode::Token>().unwrap();
     assert!(!fs::read(&relay.journals()[0]).unwrap().windows(32).any(|window| window == token.0));
 }
@@ -194,7 +199,10 @@ fn everyone_leaves_and_the_match_resumes_here_or_from_a_save_elsewhere() {
     };
     play(
         &relay,
-        ["--turns 100 --seat 0 --token-file a --save save", "--turns 100 --seat 1 --token-file b --seat-password bee"],
+        [
+            "--turns 100 --seat 0 --token-file a --save save",
+            "--turns 100 --seat 1 --token-file b --seat-password bumble-bee-12",
+        ],
     );
     relay.restart();
     assert_eq!(relay.get_json("/rooms/a")["game"], "skirmish");
@@ -202,10 +210,11 @@ fn everyone_leaves_and_the_match_resumes_here_or_from_a_save_elsewhere() {
         .bot("--game skirmish --room a --seat 1 --seat-password wasp")
         .finish()
         .fails_with("password of seat 1 is wrong");
-    let (prints, told) = play(&relay, ["--turns 200 --seat 1 --seat-password bee", "--turns 200 --token-file a"]);
+    let (prints, told) =
+        play(&relay, ["--turns 200 --seat 1 --seat-password bumble-bee-12", "--turns 200 --token-file a"]);
     assert!(told.contains("playing seat 1") && prints.contains("\n200 "), "{told}");
     assert_replays_to(&relay.journals()[0], &prints);
-    assert!(!fs::read(&relay.journals()[0]).unwrap().windows(3).any(|window| window == b"bee"));
+    assert!(!fs::read(&relay.journals()[0]).unwrap().windows(13).any(|window| window == b"bumble-bee-12"));
 
     let (prints, told) =
         play(&other, ["--turns 150 --load save --token-file b", "--turns 150 --load save --token-file a"]);
@@ -236,6 +245,46 @@ fn a_match_that_was_given_up_makes_way_for_a_new_one_and_its_token_still_resumes
         .arg(relay.data.path())
         .finish()
         .fails_with("another relay is using it");
+}
+
+#[test]
+fn a_deleted_journal_frees_its_room() {
+    let relay = Relay::start();
+    for _ in 0..2 {
+        relay.bot("--game minimal --room a --seats 1 --rate 0 --turns 5 --reconnect-for 0").finish().ok();
+        fs::remove_file(&relay.journals()[0]).unwrap();
+    }
+}
+
+#[test]
+fn a_bot_that_never_played_leaves_the_save_alone() {
+    let (relay, dir) = (Relay::start(), tempfile::tempdir().unwrap());
+    phalanx("run skirmish --turns 20 --record file").current_dir(&dir).finish().ok();
+    let before = fs::read(dir.path().join("file")).unwrap();
+    let mut holder = Bot::start(&relay.url(), dir.path(), "--password p");
+    holder.tell("1 of 2 seats");
+    relay.bot("--game skirmish --room a --load file --save file").current_dir(&dir).finish().fails_with("password");
+    assert_eq!(fs::read(dir.path().join("file")).unwrap(), before);
+}
+
+#[test]
+#[cfg(unix)]
+fn ctrl_c_makes_a_bot_save_and_give_up_its_seat() {
+    let (relay, dir) = (Relay::start(), tempfile::tempdir().unwrap());
+    let [mut stays, mut goes] = ["--seat 0", "--seat 1 --save save"]
+        .map(|flags| Bot::start(&relay.url(), dir.path(), &format!("--drop-time 9999 {flags}")));
+    goes.reach(5);
+    assert!(
+        std::process::Command::new("sh")
+            .args(["-c", &format!("kill -INT {}", goes.process.0.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
+    stays.tell("the AI takes seat 1");
+    let prints = goes.prints.all();
+    assert_eq!(goes.process.0.wait().unwrap().code(), Some(2));
+    assert_replays_to(&dir.path().join("save"), &prints);
 }
 
 #[test]

@@ -43,7 +43,7 @@ pub struct Arguments {
     /// Write this client's own copy of the match, with its own prints
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
-    /// Write a save when the bot stops, for whatever reason
+    /// Write a save when the bot leaves, is interrupted or loses its relay
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
     #[command(flatten)]

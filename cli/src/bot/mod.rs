@@ -3,9 +3,9 @@
 mod flags;
 mod news;
 
-use std::{fs::File, io::Write, path::Path};
+use std::{fs::File, io::Write, path::Path, time::Duration};
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Context, Error, Result, ensure};
 use phalanx_core::{Print, Simulation};
 use phalanx_host_native::Connection;
 use phalanx_netcode::{Desync, Event, SendError, wire::Control};
@@ -15,16 +15,22 @@ pub use self::flags::Arguments;
 use crate::{
     files::Replacement,
     games::Game,
+    interrupt::{self, interrupted},
     output::{self, Output, Status, note},
 };
 
 /// A bot that is further behind than this gives no commands: they would be for a world that is long gone.
 const MAX_BEHIND: u64 = 16;
 
+/// How soon an idle bot notices Ctrl-C.
+const INTERRUPT_CHECK: Duration = Duration::from_millis(200);
+
 struct Bot<'a> {
     arguments: &'a Arguments,
     connection: Connection<Box<dyn Simulation>>,
     recording: Option<Recording<'a>>,
+    /// Whether it has been in the match. Until then its world is at most that of `--load`.
+    started: bool,
     last_print: Option<Print>,
     commands: usize,
     refused: usize,
@@ -36,14 +42,18 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     let config = arguments.config(&running, &game.module)?;
     let save = arguments.save.as_deref().map(Replacement::create).transpose()?;
     let recording = arguments.record.as_deref().map(Recording::open).transpose()?;
+    interrupt::watch()?;
     let connection = Connection::open(running.simulation, config)?;
-    let mut bot = Bot { arguments, connection, recording, last_print: None, commands: 0, refused: 0 };
+    let mut bot = Bot { arguments, connection, recording, started: false, last_print: None, commands: 0, refused: 0 };
 
     let played = bot.play();
     let client = bot.connection.client();
-    let saved = save.filter(|_| client.turn().is_some()).map(|file| file.finish(&client.save()?));
+    // A world that the room contradicts must not take the place of a good save.
+    let sound = bot.started && client.turn().is_some() && !matches!(played, Ok(Some(_)));
+    let saved = save.filter(|_| sound).map(|file| file.finish(&client.save()?));
     let desync = played?;
     saved.transpose()?;
+    ensure!(!interrupted(), "interrupted, so the bot left after turn {}", client.turn().unwrap_or(0));
 
     let (seat, turn, agreed) = (client.seat().map(|seat| seat.0), client.turn(), client.agreed());
     let (print, commands, refused) = (bot.last_print.map(|print| print.to_string()), bot.commands, bot.refused);
@@ -62,12 +72,26 @@ impl Bot<'_> {
     fn play(&mut self) -> Result<Option<Desync>> {
         let mut news = news::News::default();
         loop {
-            let event = self.connection.next_event()?;
+            if interrupted() {
+                self.connection.client().leave();
+            }
+            let Some(event) = self.connection.poll()? else {
+                self.connection.wait(INTERRUPT_CHECK)?;
+                continue;
+            };
             let client = self.connection.client();
             self.recording.as_mut().map(|file| file.append(&client.take_recorded())).transpose()?;
             news.tell(&event, client);
             match event {
-                Event::Started => give_suggested(&mut self.connection)?,
+                Event::Started => {
+                    self.started = true;
+                    if client.header().is_some_and(|header| header.settings.turn_based) {
+                        note(
+                            "the room is turn-based: whenever the game suggests no command, the bot waits for another player's",
+                        );
+                    }
+                    give_suggested(&mut self.connection)?;
+                }
                 Event::Turn { stepped, print, commands } => {
                     self.commands += commands.iter().filter(|command| Some(command.seat) == client.seat()).count();
                     let print =
