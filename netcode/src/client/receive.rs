@@ -52,7 +52,7 @@ impl<S: Simulation> Client<S> {
             Down::Waiting(waiting) => {
                 Settings { relays: waiting.relays.clone(), ..Settings::default() }.check().or_else(broken)?;
                 self.dial.parked(&waiting.relays);
-                if self.origin == Origin::Existing {
+                if self.origin == Origin::Existing && !waiting.relays.is_empty() {
                     self.origin = Origin::Known;
                 }
                 // Too few are here, so the others may be at another relay.

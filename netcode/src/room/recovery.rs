@@ -136,6 +136,13 @@ impl Recovery {
             // It must not count as here while the room lacks its history. On a new link it is asked again.
             links.close(link, Cause::Retry("the client's history did not arrive".into()));
         }
+        if self.chronicle.is_none() && links.members().all(|(_, member)| member.join.position.is_none()) {
+            // Those who could have restored the match have gone. Only a lobby's clients have reason to stay.
+            let stranded = links.members().filter(|(_, member)| !matches!(member.join.origin, Origin::Lobby(..)));
+            for link in stranded.map(|(link, _)| link).collect::<Vec<_>>() {
+                links.close(link, Cause::Retry("nobody here has the match".into()));
+            }
+        }
         let present = self.present(links);
         let gathering = self.ask(now, &present, links);
         let mut waiting = Waiting { unattended: present.is_empty() && !gathering, ..Waiting::default() };
@@ -181,7 +188,13 @@ impl Recovery {
         for ((link, member), chronicle) in
             links.members().zip(std::iter::repeat(&self.chronicle).map_while(Option::as_ref))
         {
-            if let Ok(Some(seat)) = chronicle.seat_for(member, |seat| present.contains_key(&seat)) {
+            if let Ok(Some(seat)) = chronicle.seat_for(member, |seat| {
+                // Two processes with one token will end up in one seat.
+                present
+                    .get(&seat)
+                    .and_then(|&other| links.member(other))
+                    .is_some_and(|other| other.token != member.token)
+            }) {
                 present.insert(seat, link);
             }
         }

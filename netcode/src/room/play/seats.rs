@@ -91,6 +91,8 @@ impl Play {
         let held = position.map(|position| (position.entries, self.chronicle.log.holds(&position)));
         let diverged =
             matches!(held, Some((_, Some(false)))) || position.is_some_and(|own| !self.ledger().follows(&own));
+        // The entry that gave it its seat was lost, and with that seat go the commands that it holds.
+        let diverged = diverged || (join.claimed.is_some() && join.wish.seat != seat);
         self.feeds.insert(link, Feed::new(now, seat, diverged));
         if let Some((entries, Some(true))) = held.filter(|_| !diverged) {
             self.welcome(link, Source::Own, entries, links);

@@ -236,7 +236,10 @@ impl Audit {
 
 /// Whether any room has told a client of its match, and so of its relays.
 pub fn was_let_in(peer: &Peer) -> bool {
-    peer.saw(|event| matches!(event, Event::Lobby(_) | Event::Waiting(_) | Event::Progress(_) | Event::Started))
+    peer.saw(|event| match event {
+        Event::Waiting(waiting) => !waiting.relays.is_empty(),
+        _ => matches!(event, Event::Lobby(_) | Event::Progress(_) | Event::Started),
+    })
 }
 
 impl Watch for Audit {
