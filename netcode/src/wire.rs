@@ -226,7 +226,7 @@ pub enum Cargo {
     Snapshot(u64, Print),
     /// The encoded list of the entries beyond the position that was named.
     Tail,
-    /// A save.
+    /// An encoded ledger and list of the entries that lead from it to a save, and then that save.
     Save,
     /// A module or pack.
     Asset(Digest),

@@ -1,6 +1,6 @@
 //! A client's own copy of a match: the stream as far as it has come, and the world as far as it was played.
 
-use phalanx_core::{Fault, Print, Refusal, Retention, Simulation, Stepped};
+use phalanx_core::{Fault, Portable, Print, Refusal, Retention, Simulation, Stepped};
 
 use crate::{
     Command, Entry, Header, Ledger, Position,
@@ -85,6 +85,18 @@ impl Replica {
     pub fn snapshot(&self, simulation: &mut dyn Simulation) -> Result<Snapshot, Fault> {
         let (entries, print, bytes) = self.world(simulation)?;
         Ok(Snapshot::pack(self.log.ledger_at(entries).expect("the log keeps all since the last turn"), print, &bytes))
+    }
+
+    /// The entries that are kept from before the world, encoded after the ledger that they follow. With them, seats
+    /// that are a few turns behind a restoring one go on from their own worlds, and skip no turn.
+    pub fn lead_up(&self) -> Vec<u8> {
+        let start = self.log.start();
+        let entries = self.log.after(start).into_iter().flatten().take((self.settled - start) as usize);
+        (
+            self.log.ledger_at(start).expect("the log starts there"),
+            Vec::from_iter(entries.map(|kept| kept.entry.clone())),
+        )
+            .to_bytes()
     }
 
     /// A match file with the world, and every entry that has come since.

@@ -83,7 +83,7 @@ impl<S: Simulation> Client<S> {
                 let after = after.filter(|after| replica.log.holds(after) == Some(true));
                 Some(match after.and_then(|after| replica.log.after(after.entries)) {
                     Some(tail) => (Cargo::Tail, Vec::from_iter(tail.map(|kept| kept.entry.clone())).to_bytes().into()),
-                    None => (Cargo::Save, replica.save(&mut self.simulation)?.into()),
+                    None => (Cargo::Save, [replica.lead_up(), replica.save(&mut self.simulation)?].concat().into()),
                 })
             }
             _ => None,

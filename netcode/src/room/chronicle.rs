@@ -79,8 +79,13 @@ impl Chronicle {
     }
 
     /// Goes on from a client's save, whatever came before.
-    pub fn rebase(&mut self, save: Ending, snapshot: Snapshot, links: &mut Links) {
-        (self.log, self.jury, self.from_setup) = (Log::new(snapshot.ledger.clone()), Jury::default(), false);
+    /// `lead_up` is a ledger and the entries from there to the save, which are kept if they really lead to it.
+    pub fn rebase(&mut self, lead_up: (Ledger, Vec<Entry>), save: Ending, snapshot: Snapshot, links: &mut Links) {
+        let ((base, entries), header) = (lead_up, &self.header);
+        let mut log = Log::new(base);
+        let leads = log.head().fits(header) && entries.into_iter().all(|entry| log.append(entry).is_ok());
+        self.log = if leads && *log.head() == snapshot.ledger { log } else { Log::new(snapshot.ledger.clone()) };
+        (self.jury, self.from_setup) = (Jury::default(), false);
         self.jury.agree(snapshot.ledger.turn, snapshot.print);
         self.journal(&Record::Rebase(snapshot.clone()), links);
         for kept in save.log.after(snapshot.ledger.entries).into_iter().flatten() {

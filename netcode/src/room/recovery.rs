@@ -88,8 +88,11 @@ impl Recovery {
                 .try_for_each(|entry| chronicle.append(entry, links))
                 .map_err(|error| error.to_string());
         }
-        let mut save =
-            Reader::open(&bytes).and_then(Ending::read).map_err(|error| format!("the save cannot be read: {error}"))?;
+        let mut input = phalanx_core::Reader::new(&bytes);
+        let lead_up = input.read().map_err(|error| format!("the entries before the save are malformed: {error}"))?;
+        let mut save = Reader::open(input.rest())
+            .and_then(Ending::read)
+            .map_err(|error| format!("the save cannot be read: {error}"))?;
         let snapshot = save.snapshot.take().ok_or("the save holds no world")?;
         let expected = self.chronicle.as_ref().is_none_or(|chronicle| chronicle.header == save.header);
         if !expected
@@ -109,7 +112,7 @@ impl Recovery {
             }
             Chronicle::begin(save.header.clone(), secrets, links)
         });
-        chronicle.rebase(save, snapshot, links);
+        chronicle.rebase(lead_up, save, snapshot, links);
         if let Origin::Save(seats) = &join.origin {
             self.from_save = true;
             // A save begins a new match, so no client holds a tail that these entries could contradict.

@@ -148,6 +148,19 @@ fn clients_move_to_the_next_relay_where_the_lowest_seat_restores_the_match() {
 }
 
 #[test]
+fn a_seat_that_is_behind_the_restoring_one_skips_no_turn() {
+    let (mut net, [a, b]) = listed();
+    net.play(10);
+    net.half_open(b);
+    net.run_for(ms(500));
+    assert!(net[a].turn() > net[b].turn());
+    net.crash_relay(0);
+    net.cut(b);
+    assert_sound(&mut net, 1);
+    assert!(net[b].prints().into_keys().eq(1..=net[b].turn()));
+}
+
+#[test]
 fn tokens_hold_on_the_next_relay() {
     let (mut net, [a, b, c]) = listed();
     net.crash(a);
