@@ -69,8 +69,11 @@ impl Play {
             self.unlink(now, old, true, links);
         }
 
+        // Another client has held the seat since this one's history ends, so the accepted commands are not this one's.
+        let mut usurped = false;
         if let Some((seat, claim)) = seat.zip(claim) {
             let record = &self.ledger().seats[seat.index()];
+            usurped = record.session != claim.session && join.position.is_none_or(|own| own.entries < record.claimed);
             let (newcomer, accepted) = (record.token != Some(claim.token), record.accepted);
             if newcomer || record.session != claim.session || record.released.is_some() {
                 self.append(Entry::Claim(claim), links);
@@ -92,7 +95,7 @@ impl Play {
         let diverged =
             matches!(held, Some((_, Some(false)))) || position.is_some_and(|own| !self.ledger().follows(&own));
         // The entry that gave it its seat was lost, and with that seat go the commands that it holds.
-        let diverged = diverged || (join.claimed.is_some() && join.wish.seat != seat);
+        let diverged = diverged || (join.claimed.is_some() && (join.wish.seat != seat || usurped));
         self.feeds.insert(link, Feed::new(now, seat, diverged));
         if let Some((entries, Some(true))) = held.filter(|_| !diverged) {
             self.welcome(link, Source::Own, entries, links);

@@ -63,3 +63,9 @@ fn matches_survive_seeded_faults() {
         assert!(chosen.is_some() || tally.contains_key(what), "no seed had any {what}");
     }
 }
+
+/// A power cut loses a client's claim, and another process with its token plays the seat before it is back.
+#[test]
+fn a_client_whose_seat_was_played_meanwhile_is_told_so() {
+    assert!(Chaos::new(19_202, false).run().contains_key("divergences"));
+}
