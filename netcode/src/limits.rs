@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+pub use phalanx_core::limits::MAX_PACKS;
+
 /// Bytes in one command: an order to some ten thousand entities by id.
 pub const MAX_COMMAND_BYTES: usize = 64 << 10;
 
@@ -62,9 +64,7 @@ pub const MAX_BAD_SNAPSHOTS: u32 = 4;
 /// Observers in a room. Each is sent every entry.
 pub const MAX_OBSERVERS: usize = 1024;
 
-/// Packs in a match, and relays on a room's list. Both are sent to every client.
-pub const MAX_PACKS: usize = 64;
-/// See [`MAX_PACKS`].
+/// Relays on a room's list. It is sent to every client.
 pub const MAX_RELAYS: usize = 8;
 
 /// Bytes in a line of chat, an opaque message, a password or a relay's address.
@@ -127,7 +127,8 @@ pub const PRINT_WINDOW: u64 = 256;
 /// Agreed prints that a room keeps for checking stragglers: 64 KiB, and minutes of play.
 pub const KEPT_PRINTS: usize = 4096;
 
-/// Turns that a room seals back to back after its own process stood still. Beyond that the clock shifts instead.
+/// Turns that a room seals back to back after its own process stood still, on top of the [`MAX_DELAY`] that patience
+/// may have held back. Beyond that the clock shifts instead.
 pub const MAX_CATCH_UP_TURNS: u32 = 64;
 
 /// Heartbeats within a room's timeout, so that several can be late before a link counts as dead.

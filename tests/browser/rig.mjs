@@ -6,12 +6,14 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { after, before } from 'node:test';
 import { fileURLToPath } from 'node:url';
 
 import { chromium } from 'playwright-core';
+
+import { findChromium } from '../../benches/find-chromium.mjs';
 
 /** How long any wait may take before it counts as a hang. It is long, as test machines can be very busy. */
 const PATIENCE_MILLIS = 120_000;
@@ -20,14 +22,6 @@ export const bounded = { timeout: 3 * PATIENCE_MILLIS };
 
 const EXE = process.platform === 'win32' ? '.exe' : '';
 const BINARY = process.env.PHALANX ?? fileURLToPath(new URL(`../../target/release/phalanx${EXE}`, import.meta.url));
-
-function findChromium() {
-  const folders = (process.env.PATH ?? '').split(delimiter);
-  const names = ['chromium', 'chromium-browser', 'google-chrome', 'chrome'];
-  const found = process.env.CHROMIUM ?? names.flatMap((name) => folders.map((folder) => join(folder, name + EXE))).find(existsSync);
-  assert.ok(found, 'Chromium is not on the PATH: install it, or set CHROMIUM to its path');
-  return found;
-}
 
 let browser;
 const folders = [];
