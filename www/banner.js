@@ -4,7 +4,7 @@ import { byId, make } from './dom.js';
 
 /** @import { Status } from './phalanx/api.js' */
 /** @import { Match } from './phalanx/phalanx.js' */
-/** @import { Seats } from './seats.js' */
+/** @import { Seats } from './roster.js' */
 
 /** How often the countdown is looked at. */
 const TICK_MILLIS = 250;

@@ -39,3 +39,25 @@ export function help(controls) {
 
 /** The engine's messages are phrases; a page shows sentences. @param {string} phrase */
 export const sentence = (phrase) => phrase.charAt(0).toUpperCase() + phrase.slice(1) + (/[.?!]$/.test(phrase) ? '' : '.');
+
+/** @param {string} label @param {() => void} onclick */
+export const button = (label, onclick, className = '') => make('button', { type: 'button', className, onclick }, label);
+
+/** @param {unknown} error */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+
+/** A size such as "1.2 kB". @param {number} bytes */
+export function size(bytes) {
+  const [unit, name] = bytes >= 1e6 ? [1e6, 'MB'] : bytes >= 1e3 ? [1e3, 'kB'] : [1, 'B'];
+  return `${(bytes / unit).toFixed(unit > 1 && bytes < 10 * unit ? 1 : 0)} ${name}`;
+}
+
+/** How long the browser gets to start on a download before its bytes are let go. */
+const DOWNLOAD_MILLIS = 60_000;
+
+/** Hands the visitor a file. @param {string} name @param {Uint8Array<ArrayBuffer>} bytes */
+export function download(name, bytes) {
+  const href = URL.createObjectURL(new Blob([bytes]));
+  make('a', { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MILLIS);
+}

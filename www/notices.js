@@ -1,8 +1,8 @@
 // What the play page says in words: a notice in the middle of the stage, or a passing line at its foot.
 
-import { byId, make, sentence } from './dom.js';
+import { byId, make } from './dom.js';
 
-const MAX_TOASTS = 3;
+export { attempt, toast } from './toast.js';
 
 /**
  * Shows a notice in place of any other.
@@ -25,14 +25,3 @@ export const frontPage = () => make('a', { className: 'button', href: './' }, 'F
 
 /** @param {string} label @param {() => void} onclick */
 export const button = (label, onclick, className = '') => make('button', { className, onclick }, label);
-
-/** Tells the player if something fails. @param {Promise<unknown>} action */
-export const attempt = (action) => void action.catch((error) => toast(sentence(error.message)));
-
-/** @param {string} text */
-export function toast(text) {
-  const toasts = byId('toasts');
-  const line = make('p', { onanimationend: () => line.remove() }, text);
-  toasts.append(line);
-  if (toasts.childElementCount > MAX_TOASTS) toasts.firstElementChild?.remove();
-}

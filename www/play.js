@@ -5,11 +5,10 @@ import { byId, make, sentence, write } from './dom.js';
 import { askPassword, offerToObserve, showDownload, showLobby, showWaiting } from './entrance.js';
 import { attempt, button, frontPage, hideNotice, showNotice, toast } from './notices.js';
 import { findRoom, join } from './phalanx/phalanx.js';
-import { Seats, seatItem } from './seats.js';
+import { Seats } from './roster.js';
+import { seatItem } from './seats.js';
+import { mount } from './stage.js';
 import { followChat, followToolbar } from './toolbar.js';
-import * as minimal from './views/minimal.js';
-import * as plain from './views/plain.js';
-import * as skirmish from './views/skirmish/view.js';
 
 /** @import { JoinOptions } from './phalanx/api.js' */
 /** @import { Match } from './phalanx/phalanx.js' */
@@ -25,11 +24,6 @@ import * as skirmish from './views/skirmish/view.js';
 /** How long Play again looks for the room's next match, before it makes do with the room as it is. */
 const NEXT_MATCH_TRIES = 20;
 const NEXT_MATCH_PAUSE_MILLIS = 150;
-
-const VIEWS = new Map([
-  ['minimal', minimal],
-  ['skirmish', skirmish],
-]);
 
 /** @param {URLSearchParams} query @returns {JoinOptions} */
 function optionsFrom(query) {
@@ -112,13 +106,7 @@ function followEntrance(match, { room, observe = false }) {
 function followPlay(match, seats, options) {
   let [decided, again] = [false, false];
 
-  const send = (/** @type {unknown} */ command) => attempt(match.send(command));
-  const stopWaiting = match.on('frame', (world) => {
-    stopWaiting();
-    const view = VIEWS.get(match.game?.name ?? '');
-    // A module may bear a known name and yet be another game.
-    (view?.fits(world) ? view : plain).show({ match, seats, send }, world);
-  });
+  attempt(mount(byId('stage'), match, { seats, setScore: (...score) => seats.setScore(...score) }).shown);
   match.on('frame', ({ turn, print }) => {
     write(byId('turn'), turn);
     write(byId('print'), print);

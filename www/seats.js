@@ -1,64 +1,32 @@
 // Who plays, and in which colour.
 
-import { byId, fill, make, write } from './dom.js';
+import { make } from './dom.js';
 
 /** @import { Room } from './phalanx/api.js' */
 
-const COLOURS = ['#4fa8ff', '#ff5d52', '#ffd04d', '#c88bff', '#45e6d0', '#ff9a3d', '#ff8fc7', '#eef1f4'];
+/** Each is readable as text on the site's panels. */
+const COLOURS = ['#4fa8ff', '#ff6b5e', '#ffd04d', '#c88bff', '#45e6d0', '#ff9a3d', '#ff8fc7', '#eef1f4'];
 
-/** @param {number} seat */
-export const colourOf = (seat) => COLOURS[seat] ?? `hsl(${(seat * 137) % 360} 80% 66%)`;
+/** A seat's colour as `#rrggbb`. @param {number} seat */
+export function colourOf(seat) {
+  // Beyond the list, hues are a golden angle apart.
+  const channel = (/** @type {number} */ phase) => Math.round(180 + 75 * Math.cos(seat * 2.4 + phase)).toString(16);
+  return COLOURS[seat] ?? `#${channel(0)}${channel(2.1)}${channel(4.2)}`;
+}
+
+/** @param {Pick<Room, 'seats'> | undefined} room @param {number} seat */
+export const nameOf = (room, seat) => room?.seats[seat]?.name || `${room?.seats[seat]?.holder === 'Ai' ? 'Computer' : 'Seat'} ${seat + 1}`;
+
+/** A dot in a seat's colour. @param {number} seat */
+export function swatch(seat) {
+  const dot = make('span', { className: 'swatch' });
+  dot.style.setProperty('--seat', colourOf(seat));
+  return dot;
+}
 
 /** A list item that starts with a seat's colour. @param {number} seat @param {(Node | string)[]} children */
 export function seatItem(seat, ...children) {
-  const item = make('li', {}, make('span', { className: 'swatch' }), ...children);
+  const item = make('li', {}, swatch(seat), ...children);
   item.style.setProperty('--seat', colourOf(seat));
   return item;
-}
-
-/** @param {number} seat */
-function seatRow(seat) {
-  const [name, role, score] = [make('bdi'), make('span', { className: 'quiet' }), make('span', { className: 'quiet' })];
-  const bar = make('div', { className: 'bar', hidden: true });
-  return { item: seatItem(seat, make('span', { className: 'name' }, name, role), score, bar), name, role, score, bar };
-}
-
-/** The list of seats in the side panel. */
-export class Seats {
-  /** @type {string[]} */
-  names = [];
-  /** Null for an observer. @type {number | null} */
-  own = null;
-
-  /** @type {ReturnType<typeof seatRow>[]} */
-  #rows = [];
-  /** @type {Room['seats']} */
-  #records = [];
-
-  /** Shows the room as it is now, and returns the news of who came or went. @param {Room} room @param {number | null} own */
-  update({ seats }, own) {
-    if (!this.#rows.length) {
-      this.#rows = seats.map((_, seat) => seatRow(seat));
-      byId('seats').replaceChildren(...this.#rows.map((row) => row.item));
-    }
-    const before = this.#records;
-    [this.#records, this.own, this.names] = [seats, own, seats.map(({ name }, seat) => name || `Seat ${seat + 1}`)];
-    return seats.flatMap(({ holder, away }, seat) => {
-      const [row, name, was] = [this.#rows[seat], this.names[seat], before[seat]?.holder ?? holder];
-      write(row.name, (row.name.title = name));
-      write(row.role, seat === own ? ' (you)' : away ? ' (away)' : { Player: '', Ai: ' (computer)', Empty: ' (empty)' }[holder]);
-      if (seat === own || was === holder) return [];
-      if (holder === 'Player') return [`${name} has joined.`];
-      return [`${name} has left${holder === 'Ai' ? ', and the computer plays on' : ''}.`];
-    });
-  }
-
-  /** @param {number} seat @param {string} score @param {number} [health] From 0, which is out of the match, to 1. */
-  setScore(seat, score, health) {
-    const row = this.#rows[seat];
-    write(row.score, score);
-    row.bar.hidden = health === undefined;
-    row.item.classList.toggle('out', health === 0);
-    fill(row.bar, health ?? 0);
-  }
 }

@@ -1,80 +1,140 @@
-// A canvas that fills the stage and shows a square of the world, and the clock that smooths it between turns.
+// How a page shows a game: it mounts the game's view on a stage, and the view fills that with its canvas and HUD.
 
-import { byId, make } from './dom.js';
+import { make, sentence } from './dom.js';
+import { aboutGame } from './games.js';
+import { nameOf } from './seats.js';
+import { toast } from './toast.js';
 
-/** @typedef {{ x: number, y: number }} Point */
+export * from './views/canvas.js';
 
-export class Stage {
-  canvas = make('canvas');
-  context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext('2d'));
-  /** The canvas's pixels for one unit of the world's length. */
-  scale = 1;
-  /** Where the world's origin lies on the canvas. */
-  origin = { x: 0, y: 0 };
+/** @import { World } from './phalanx/world.js' */
+/** @import { Match } from './phalanx/phalanx.js' */
 
-  #side;
-  #margin;
-  #last = { turn: 0, at: 0, millis: 0 };
+/**
+ * What a view draws: a Match or a Replay.
+ * @typedef {Pick<Match, 'game' | 'world' | 'seat' | 'room' | 'query' | 'on'>} Source
+ *
+ * @typedef {object} View A module under `views/`, which its game's entry in `games.js` names.
+ * @property {(play: Play, first: World) => Shown | void} show Called once. Later frames may skip turns, or go back.
+ * @property {(world: World) => boolean} [fits] False for another game that bears the same name.
+ * @property {URL} [style] A style sheet, which is loaded before `show`.
+ *
+ * @typedef {object} Shown
+ * @property {() => Node} [summary] The game's own figures, for the card on which the page tells the result.
+ *
+ * @typedef {object} Play What a view gets. All that it starts through this ends when the view is unmounted.
+ * @property {HTMLElement} root The view's to fill. It is positioned, and a size container for `@container` rules.
+ * @property {Source} match
+ * @property {Match | undefined} live The same, if it is a match and no replay: for `pause`, `speed` and `signal`.
+ * @property {number | null} seat Null for an observer and in a replay, where the view gives no orders.
+ * @property {Match['on']} on
+ * @property {(command: unknown) => Promise<number | undefined>} send Tells the player of a failure, and never rejects.
+ * @property {(draw: (blend: number, now: number) => void) => void} animate Draws at the display's rate. `blend` runs
+ *   from 0, when a frame arrives, to 1, when the next is due.
+ * @property {(listener: (event: KeyboardEvent) => void) => void} keys Gets every `keyup`, and each `keydown` that is
+ *   not meant for a field, a dialog or a focused button.
+ * @property {(seat: number) => string} nameOf Other people's text: show it with `textContent`.
+ * @property {(text: string) => void} toast Shows a passing line.
+ * @property {(seat: number, score: string, health?: number) => void} setScore For the page's list of seats. Health
+ *   runs from 0, which is out of the match, to 1.
+ * @property {AbortSignal} signal For the view's own listeners and timers.
+ */
 
-  /** @param {number} side The world's. @param {number} margin Round it. */
-  constructor(side, margin) {
-    this.#side = side;
-    this.#margin = margin;
-    byId('stage').replaceChildren(this.canvas);
-    this.canvas.addEventListener('contextmenu', (event) => event.preventDefault());
-    this.#fit();
-  }
+/** A frame that is further than this from the one before is a jump, such as a seek, and is not blended. */
+const MAX_BLENDED_TURNS = 8;
 
-  /** The world's point under the pointer. @param {MouseEvent} event @returns {Point} */
-  pointAt({ offsetX, offsetY }) {
-    const ratio = this.canvas.width / this.canvas.clientWidth;
-    return { x: (offsetX * ratio - this.origin.x) / this.scale, y: (offsetY * ratio - this.origin.y) / this.scale };
-  }
+/** @type {Map<string, Promise<unknown>>} */
+const sheets = new Map();
 
-  /** Makes a context draw in the world's units, from a point and turned by an angle. */
-  place(x = 0, y = 0, angle = 0, context = this.context) {
-    const [cos, sin] = [Math.cos(angle) * this.scale, Math.sin(angle) * this.scale];
-    context.setTransform(cos, sin, -sin, cos, this.origin.x + x * this.scale, this.origin.y + y * this.scale);
-  }
-
-  /** Notes that a new turn is the one to move towards. @param {number} turn */
-  advance(turn, turnMillis = 0) {
-    this.#last = { turn, at: performance.now(), millis: (turn - this.#last.turn) * turnMillis };
-  }
-
-  /** Draws at the display's rate. @param {(blend: number) => void} draw Gets 0 at the frame before, 1 at the latest. */
-  animate(draw) {
-    this.#fit();
-    const { at, millis } = this.#last;
-    this.context.resetTransform();
-    this.context.clearRect(0, 0, this.canvas.width, this.canvas.height);
-    this.place();
-    draw(millis > 0 ? Math.min(1, (performance.now() - at) / millis) : 1);
-    requestAnimationFrame(() => this.animate(draw));
-  }
-
-  #fit() {
-    const { canvas } = this;
-    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.max(1, Math.round(side * devicePixelRatio)));
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    this.scale = Math.min(width, height) / (this.#side + 2 * this.#margin);
-    this.origin = { x: (width - this.#side * this.scale) / 2, y: (height - this.#side * this.scale) / 2 };
-  }
+/** @param {URL} url */
+function loadStyle({ href }) {
+  if (!sheets.has(href)) sheets.set(href, new Promise((done) => document.head.append(make('link', { rel: 'stylesheet', href, onload: done, onerror: done }))));
+  return sheets.get(href);
 }
 
-/** @param {CanvasRenderingContext2D | Path2D} path @param {number} x @param {number} y @param {number} radius */
-export function circle(path, x, y, radius) {
-  path.moveTo(x + radius, y);
-  path.arc(x, y, radius, 0, 2 * Math.PI);
+/** Loads a game's view, which a page may do early to save time. @param {string} game */
+export async function loadView(game) {
+  const view = await aboutGame(game).view();
+  if (view.style) await loadStyle(view.style);
+  return view;
 }
 
-/** @param {CanvasRenderingContext2D} context @param {Point} at @param {number} radius @param {string} colour */
-export function disc(context, { x, y }, radius, colour) {
-  context.beginPath();
-  circle(context, x, y, radius);
-  context.fillStyle = colour;
-  context.fill();
+/** @param {KeyboardEvent} event */
+function isForPage({ target, key }) {
+  const pressing = key === 'Enter' || key === ' ';
+  return target instanceof Element && target.closest(`input, select, textarea, dialog, [role=tab]${pressing ? ', button, a, summary' : ''}`) !== null;
 }
 
-/** @param {Point} from @param {Point} to @param {number} share @returns {Point} */
-export const between = (from, to, share) => ({ x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share });
+/** @param {Source} match @param {Match['on']} on @param {AbortSignal} signal @returns {Play['animate']} */
+function animator(match, on, signal) {
+  let last = { turn: match.world?.turn ?? 0, at: 0, millis: 0 };
+  on('frame', ({ turn }) => {
+    const [turns, at] = [turn - last.turn, performance.now()];
+    if (turns === 0) return;
+    // A replay's speed is not the room's, so there the gap between frames stands in for it.
+    const due = 'send' in match ? turns * (match.room?.turnMillis ?? 0) : Math.min(at - last.at, 4 * (match.room?.turnMillis ?? 0));
+    last = { turn, at, millis: turns > 0 && turns <= MAX_BLENDED_TURNS ? due : 0 };
+  });
+  return (draw) => {
+    requestAnimationFrame(function paint() {
+      if (signal.aborted) return;
+      requestAnimationFrame(paint);
+      const now = performance.now();
+      draw(last.millis > 0 ? Math.min(1, (now - last.at) / last.millis) : 1, now);
+    });
+  };
+}
+
+/**
+ * Shows a match or a replay on a `.stage`, from its first frame on.
+ * @param {HTMLElement} stage
+ * @param {Source} match
+ * @param {Partial<Pick<Play, 'setScore'>> & { seats?: unknown }} [page]
+ * @returns {{ shown: Promise<Shown>, unmount: () => void }} `shown` fails if the view cannot be loaded, or throws.
+ */
+export function mount(stage, match, { setScore = () => {}, ...rest } = {}) {
+  const ending = new AbortController();
+  const { signal } = ending;
+  const root = make('div', { className: 'view' });
+  const live = 'send' in match ? /** @type {Match} */ (match) : undefined;
+  /** @type {Match['on']} */
+  const on = (type, listener) => {
+    const stop = match.on(type, listener);
+    signal.addEventListener('abort', stop);
+    return stop;
+  };
+
+  /** @type {Play} */
+  const play = {
+    ...rest,
+    root,
+    match,
+    live,
+    on,
+    toast,
+    setScore,
+    signal,
+    get seat() {
+      return match.seat;
+    },
+    send: async (command) => (match.seat === null ? undefined : live?.send(command).catch((error) => void toast(sentence(error.message)))),
+    animate: animator(match, on, signal),
+    nameOf: (seat) => nameOf(match.room, seat),
+    keys(listener) {
+      addEventListener('keydown', (event) => isForPage(event) || listener(event), { signal });
+      addEventListener('keyup', listener, { signal });
+    },
+  };
+
+  async function show() {
+    /** @type {World} */
+    const first = match.world ?? (await new Promise((resolve) => on('frame', resolve)));
+    let view = await loadView(match.game?.name ?? '');
+    if (view.fits?.(first) === false) view = await loadView('');
+    if (signal.aborted) return {};
+    stage.prepend(root);
+    return view.show(play, match.world ?? first) ?? {};
+  }
+
+  return { shown: show(), unmount: () => (ending.abort(), root.remove()) };
+}

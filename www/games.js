@@ -1,0 +1,73 @@
+// What the site knows of each game before it loads the game's view.
+
+/** @import { Settings } from './phalanx/api.js' */
+/** @import { View } from './stage.js' */
+
+/**
+ * @typedef {object} About
+ * @property {string} title
+ * @property {string} blurb One sentence.
+ * @property {() => Promise<View>} view
+ * @property {Settings} settings Those of a new room.
+ * @property {number} predict The window of prediction, in turns; 0 for none.
+ * @property {string[]} [watch] The parts of the world that the view reads; all by default.
+ * @property {Preset[]} presets Ways to start a match. The first is the default.
+ * @property {Record<string, string>} help What each input does, with a mouse and keys.
+ * @property {Record<string, string>} [touchHelp] The same on a touch screen.
+ * @property {Record<string, Record<number, string>>} [labels] Names for the values of a rule or a seat option.
+ *
+ * @typedef {object} Preset
+ * @property {string} name For `?preset=`.
+ * @property {string} title
+ * @property {number} seats
+ * @property {Record<string, number>} [rules]
+ * @property {Settings} [settings] Changes to the game's.
+ * @property {number} [predict] In place of the game's.
+ */
+
+/** @type {Record<string, About>} */
+export const GAMES = {
+  skirmish: {
+    title: 'Skirmish',
+    blurb: 'Gather, build and send an army across the map, in real time.',
+    view: () => /** @type {any} */ (import('./views/skirmish/view.js')),
+    settings: { rate: 20, patience: 4 },
+    predict: 8,
+    presets: [
+      { name: 'duel', title: 'Duel', seats: 2 },
+      { name: 'four', title: 'Four players', seats: 4 },
+      { name: 'mass', title: 'Mass battle', seats: 2, rules: { units: 20000 }, predict: 0 },
+    ],
+    help: {},
+  },
+
+  minimal: {
+    title: 'Minimal',
+    blurb: 'Race for the coin at 60 turns a second. Prediction hides the network.',
+    view: () => /** @type {any} */ (import('./views/minimal.js')),
+    settings: { rate: 60, patience: 6 },
+    predict: 20,
+    presets: [{ name: 'race', title: 'Race', seats: 3 }],
+    help: {},
+  },
+
+  realms: {
+    title: 'Realms',
+    blurb: 'Rule one country in a world of millions, a day at a time.',
+    view: () => /** @type {any} */ (import('./views/plain.js')),
+    settings: { rate: 5 },
+    predict: 0,
+    presets: [
+      { name: 'small', title: 'Small world', seats: 2, rules: { locations: 3000, countries: 40, pops: 100000 } },
+      { name: 'full', title: 'Two million pops', seats: 2 },
+    ],
+    help: {},
+  },
+};
+
+/** Any other game gets the plain view. @param {string} name @returns {About} */
+export function aboutGame(name) {
+  if (Object.hasOwn(GAMES, name)) return GAMES[name];
+  const view = () => /** @type {any} */ (import('./views/plain.js'));
+  return { title: name, blurb: 'A game with no view of its own: the page lists its world.', view, settings: {}, predict: 0, presets: [], help: {} };
+}
