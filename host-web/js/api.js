@@ -1,12 +1,49 @@
-// The types of `phalanx.js`: what goes into `join`, and what comes out of a match. Rates are in turns a second.
+// The types of `phalanx.js`: what goes into `join`, `solo` and `openReplay`, and what comes out. `world.js` has those of
+// the world. Rates are in turns a second, and a print is 16 hex digits.
 
 /** @import { Description, World } from './world.js' */
 
 /**
- * @typedef {object} JoinOptions
+ * @typedef {object} AnyGame The types of a game that is not known beforehand. `phalanx types GAME` writes exact ones.
+ * @property {any} command
+ * @property {any} event
+ * @property {Record<string, { question: any, answer: any }>} queries
+ * @property {Record<string, Record<string, any>>} tables What `Column.get` gives, for each table and column.
+ * @property {Record<string, any>} grids What a cell holds.
+ * @property {Record<string, any>} values
+ * @property {Record<string, any>} maps The pair of key and value.
+ */
+
+/**
+ * @typedef {object} CommonOptions
+ * @property {string} [relay] The HTTP address of the relay or static site; by default where this script came from.
+ * @property {string[]} [watch] The parts of the world that frames carry, as `units` or `units.pos`; all by default.
+ * @property {number} [timeLimit] Seconds for which the game may run without a pause; 10 by default.
+ *
+ * @typedef {CommonOptions & RoomOptions} JoinOptions
+ * @typedef {CommonOptions & OwnMatch & Omit<NewRoom, 'game'> & Pick<Settings, 'rate' | 'cap' | 'turnBased'>} SoloOptions
+ * @typedef {CommonOptions & ReplayFile} ReplayOptions
+ *
+ * @typedef {object} OwnMatch Give `game`, `module` or `resume`. The AI plays every other seat.
+ * @property {string} [game] The name of one of the site's games.
+ * @property {string | URL | Uint8Array} [module] A module, or its address.
+ * @property {Uint8Array} [resume] A save, replay or journal to go on from.
+ * @property {string} [name] The player's name.
+ * @property {number} [seat] The player's; 0 by default.
+ * @property {Record<string, number>} [options] Choices among the game's seat options.
+ * @property {boolean} [record] Keep the match for `recording()`; on by default.
+ *
+ * @typedef {object} ReplayFile Give `bytes`, `id` or `report`.
+ * @property {Uint8Array} [bytes] A replay, save, journal or report.
+ * @property {string} [id] Of a match that the relay has stored.
+ * @property {string} [report] The name of a report that the relay has stored.
+ * @property {string} [password] Of the room that the match or report is from.
+ * @property {string | URL | Uint8Array} [module] The file's module, or its address. By default it is fetched by digest.
+ * @property {Uint8Array[]} [packs] The canonical bytes of the file's packs, in any order. Missing ones are fetched.
+ *
+ * @typedef {object} RoomOptions
  * @property {string} room
  * @property {string} [name] The player's name.
- * @property {string} [relay] The relay's HTTP address; by default where this script came from.
  * @property {NewRoom & Settings} [create] The room to create, if it does not exist.
  * @property {Resumption & Settings} [resume] A save to open the room with. Settings that are left out are the save's.
  * @property {boolean} [observe] Watch, and take no seat.
@@ -16,11 +53,11 @@
  * @property {string} [password] The room's. Whoever creates the room sets it.
  * @property {string} [seatPassword] Sets a password for the seat; with `seat`, claims the seat that has it.
  * @property {string} [token] The 64 hex digits that give a seat back. By default the browser keeps one for each room.
- * @property {number | 'adaptive'} [inputDelay] Turns from giving a command to its running; 2 by default.
+ * @property {boolean | number} [predict] Run ahead of the room, by at most this many turns; `true` is 16.
+ * @property {number | 'adaptive'} [inputDelay] Turns from giving a command to its running; 2 by default, or 0 with `predict`.
+ * @property {boolean} [record] Keep the match for `recording()`.
  * @property {number} [reconnectFor] Seconds for which a lost connection is tried again; 600 by default.
  * @property {number} [lastTurn] The turn after which to leave.
- * @property {string[]} [watch] The parts of the world that frames carry; all by default.
- * @property {number} [timeLimit] Seconds for which the game may run without a pause; 10 by default.
  *
  * @typedef {object} NewRoom
  * @property {string} game The name of one of the relay's games.
@@ -46,24 +83,32 @@
  * @property {number} [timeout] Seconds of silence after which a connection counts as dead; 10 by default.
  * @property {boolean} [dropIn] Start at once, with seats that stand empty until players come.
  * @property {number} [snapshotEvery] Turns between the journal's snapshots; 1,000 by default.
+ * @property {'repair' | 'halt'} [onDesync] What the room does when prints differ; it repairs by default.
  * @property {string[]} [relays] Where clients go when their relay is gone, each as `ws://ADDR`.
  *
  * @typedef {{ name: string, digest: string, bytes?: Uint8Array }} Pack Without its canonical bytes, it is fetched.
  * @typedef {{ module: string, packs: Pack[] }} Assets
  * @typedef {{ name: string, module: string }} GameListing
  * @typedef {Assets & { name: string, game: string, taken: number, seats: number, started: boolean, locked: boolean }} RoomListing
+ * @typedef {Assets & StoredMatch} MatchListing
+ * @typedef {{ id: string, room: string, game: string, version: string, seats: number, players: string[], bytes: number,
+ *   played: number, locked: boolean }} StoredMatch `played` is in seconds since 1970.
  */
 
 /**
- * @typedef {object} Events What `Match.on` can listen for. Where a seat is null, that is an observer.
+ * @template {AnyGame} [Game=AnyGame]
+ * @typedef {object} Events What `on` can listen for. Where a seat is null, that is an observer.
  * @property {{ game: Description }} game The module is running; this comes first.
+ * @property {Start} start There is a world. It comes again if a snapshot takes that world's place.
+ * @property {Room} room Comes after `start`, and whenever a seat, the host, the pause or the speed changes.
+ * @property {World<Game>} frame Comes for the latest world, at most once for each animation frame.
+ * @property {Turn<Game>} turn Comes for every sealed turn that is played, but not for those that a seek passes.
+ * @property {GameEvent<Game>} event Comes for each of the game's events, and again if a predicted one is settled.
+ * @property {{ agreed: number | null }} left Nothing follows.
+ * @property {{ message: string, denied?: boolean }} error Nothing follows. `denied` marks a refusal by the room.
  * @property {Lobby} lobby Comes whenever the lobby changes.
  * @property {Waiting} waiting The room is resuming, and waits for seats.
- * @property {{ stage: 'snapshot' | 'catchUp', done: number, total: number }} progress Of a join, in bytes or turns.
- * @property {Start} start The client has a world. It comes again if a snapshot takes that world's place.
- * @property {Room} room Comes after `start`, and whenever a seat, the host, the pause or the speed changes.
- * @property {Turn} turn Comes for every turn.
- * @property {World} frame Comes for the latest world, at most once for each animation frame.
+ * @property {{ stage: 'snapshot' | 'catchUp' | 'seek', done: number, total: number }} progress In bytes or turns.
  * @property {{ sequence: number, reason: string }} refused The game refused one of this client's commands.
  * @property {Status} status Who is slow or away has changed.
  * @property {Said} said Chat or a signal arrived, perhaps this client's own.
@@ -71,9 +116,130 @@
  * @property {{ reason: string }} reconnecting The connection was lost. `reconnected`, `lobby` or `waiting` ends that.
  * @property {{}} reconnected
  * @property {{}} diverged The match went on from an earlier turn than this client had seen. Another `start` follows.
- * @property {{ turn: number, prints: { seat: number, print: string, odd: boolean }[] }} desync The match has stopped.
- * @property {{ agreed: number | null }} left Nothing follows.
- * @property {{ message: string, denied?: boolean }} error Nothing follows. `denied` marks a refusal by the room.
+ * @property {Desync} desync Prints differ.
+ * @property {Repair} repair This client's repair has come to another stage.
+ * @property {Report} report A desync has been explained.
+ * @property {Network} network Comes twice a second in a room, while anything listens for it.
+ * @property {Playback} playback A replay has begun or ceased to play, or has another speed.
+ * @property {Timeline} timeline A replay's timeline has grown.
+ * @property {{ text: string }} warning Something is wrong with a replay's file, such as that it is cut off.
+ */
+
+/**
+ * @template {AnyGame} [Game=AnyGame]
+ * @typedef {object} Turn
+ * @property {number} turn
+ * @property {string | null} print Null on a turn whose prints are not compared.
+ * @property {number | null} agreed The last turn on which the whole room is known to agree.
+ * @property {number} behind Turns that are sealed, and not yet played here.
+ * @property {number} inputDelay As it is now.
+ * @property {Game['event'][]} events The game's events.
+ * @property {number[]} senders The seat of each command in the turn.
+ * @property {number[] | null} winners Null until the match is decided.
+ */
+
+/**
+ * @template {AnyGame} [Game=AnyGame]
+ * @typedef {object} GameEvent Play a sound if `first`. Take back what lasts if the state is `cancelled`.
+ * @property {number} id The same when a predicted event is confirmed or cancelled.
+ * @property {number} turn
+ * @property {'predicted' | 'confirmed' | 'cancelled'} state
+ * @property {boolean} first Whether the page hears of this event for the first time.
+ * @property {Game['event']} event Such as `{ Died: { at: { x: 3, y: 4 } } }`.
+ */
+
+/**
+ * @template {AnyGame} [Game=AnyGame]
+ * @typedef {object} PastTurn What went into a turn, and what came of it.
+ * @property {number} turn
+ * @property {{ seat: number, command: Game['command'] | null }[]} commands One that is malformed is null.
+ * @property {Game['event'][]} events
+ */
+
+/**
+ * @typedef {object} Report The explanation of one client's desync. Of two values, `ours` is always the odd client's.
+ * @property {string} name What `openReplay` takes as `report`.
+ * @property {string | null} url Where the relay serves its file; null in a file that was given as bytes.
+ * @property {string} id The match's.
+ * @property {string} text Who, when, the first field and the remedy, in one line.
+ * @property {string} cause The kind of fault that the evidence points to, in a sentence.
+ * @property {Desync} desync
+ * @property {Side} odd
+ * @property {Side | null} donor The client that it was compared with.
+ * @property {[number, number]} turns The first bad turn lies in this range. Both are the same if it is known exactly.
+ * @property {number | null} compared The turn after which the worlds were compared.
+ * @property {Fork[]} path The way down the print tree to the first differing row.
+ * @property {Difference[]} fields The first of those that differ.
+ * @property {number} pieces How many differed.
+ * @property {(PastTurn & { omitted: number })[]} leadUp The turns that led there. A long command or event is cut text.
+ * @property {number} walkBytes What crossed the network to find the first differing row.
+ * @property {number} patchBytes What crossed it to repair the world.
+ * @property {'patched' | 'snapshot' | 'halted' | 'removed' | 'gone'} remedy
+ * @property {string} remedyText
+ *
+ * @typedef {object} Side
+ * @property {number | null} seat
+ * @property {string} name
+ * @property {string} platform
+ * @property {string} print
+ * @property {boolean | null} repeats Whether it got that print again in a fresh instance; null if it could not try.
+ *
+ * @typedef {object} Fork A node of the print tree at which two worlds differ.
+ * @property {'world' | 'part' | 'chunk' | 'piece' | 'rows' | 'row'} level
+ * @property {string} label
+ * @property {[number, number]} among Its position among its parent's children, and their number.
+ * @property {number} differing How many of them differ.
+ * @property {string | null} ours The print; null if that side lacks the node.
+ * @property {string | null} theirs
+ *
+ * @typedef {object} Difference One field in which two worlds differ.
+ * @property {string} part
+ * @property {string} column
+ * @property {number | null} row
+ * @property {number | null} entity The id in that row, for a table.
+ * @property {string} path The way to the field inside the column's value; empty for the whole value.
+ * @property {string | null} ours The value as JSON text; null if that side lacks it.
+ * @property {string | null} theirs
+ * @property {string} text All that in one line.
+ *
+ * @typedef {object} Desync
+ * @property {number} turn
+ * @property {{ seat: number, print: string, odd: boolean }[]} prints
+ * @property {string} agreed The print that is right.
+ * @property {'agreed' | 'majority' | 'replay' | 'module' | 'host'} ruling Why it is.
+ * @property {string} rulingText Such as "by the majority".
+ * @property {boolean} halted Whether the match has stopped. Else it goes on, and the odd clients are repaired.
+ *
+ * @typedef {{ stage: 'locating' | 'done', turn: number } | { stage: 'patching', pieces: number } | { stage: 'rejoining' }} Repair
+ *
+ * @typedef {object} Network
+ * @property {number} turn The last sealed turn that was played.
+ * @property {number} ahead Predicted turns that are shown on top of it.
+ * @property {string | null} print The latest that was compared.
+ * @property {number | null} agreed
+ * @property {number} behind
+ * @property {number} inputDelay
+ * @property {{ seat: number, roundTrip: number, lag: number }[]} seats The connected ones, in milliseconds and turns.
+ * @property {number[]} holding Seats that hold up the turn, or lately have.
+ * @property {number} rollbacks So far.
+ * @property {number} rolledBack Turns that those rollbacks took back.
+ * @property {number} repairs So far.
+ * @property {number} roundTrip This client's, in milliseconds.
+ * @property {number} sent Bytes a second, in the messages of both websockets.
+ * @property {number} received
+ *
+ * @typedef {object} Spot What to corrupt. What is left out is chosen: by default a row of the largest table.
+ * @property {string} [part]
+ * @property {string} [column]
+ * @property {number} [row]
+ *
+ * @typedef {{ playing: boolean, speed: number }} Playback `speed` is a multiple of the recorded rate.
+ *
+ * @typedef {object} Timeline Each list is in order of turns.
+ * @property {{ turn: number, seat: number, name: string, count: number }[]} commands `name` is the command's variant.
+ * @property {{ turn: number, name: string, count: number }[]} events They come from playing the file in the background.
+ * @property {{ turn: number, seat: number, holder: Holder, name: string }[]} seats A seat's state after each change.
+ * @property {number} scanned The turn up to which `events` is whole.
  *
  * @typedef {'Player' | 'Ai' | 'Empty'} Holder
  *
@@ -83,6 +249,7 @@
  * @property {{ holder: Holder, name: string | null, ready: boolean, options: Record<string, number> }[]} seats
  * @property {{ name: string, min: number, max: number, exclusive: boolean }[]} options What the game offers each seat.
  * @property {Record<string, number>} rules
+ * @property {Required<Settings>} settings
  *
  * @typedef {object} Waiting
  * @property {{ seat: number, name: string }[]} missing
@@ -91,6 +258,9 @@
  * @typedef {object} Start
  * @property {number | null} seat This client's.
  * @property {number} turn The last turn of the world that it has.
+ * @property {string} id The match's, which `openReplay` takes.
+ * @property {string} seed In decimal.
+ * @property {Required<Settings>} settings As the match began.
  * @property {Record<string, number>} rules
  * @property {Record<string, number>[]} options What each seat chose.
  * @property {Room} room
@@ -104,16 +274,6 @@
  * @property {number} cap
  * @property {boolean} capped Whether the game's speed condition holds.
  * @property {number} turnMillis The length of a turn, with the cap if it applies.
- *
- * @typedef {object} Turn
- * @property {number} turn
- * @property {string | null} print Null on a turn whose prints are not compared.
- * @property {number | null} agreed The last turn on which the whole room is known to agree.
- * @property {number} behind Turns that are sealed, and not yet played here.
- * @property {number} inputDelay As it is now.
- * @property {any[]} events The game's events.
- * @property {number[]} senders The seat of each command in the turn.
- * @property {number[] | null} winners Null until the match is decided.
  *
  * @typedef {object} Status
  * @property {number[]} holding Seats that have lately held up turns.

@@ -1,6 +1,6 @@
 // What a relay serves over HTTP.
 
-/** @import { GameListing, RoomListing } from './api.js' */
+/** @import { GameListing, MatchListing, RoomListing } from './api.js' */
 
 export const HOME = new URL('..', import.meta.url).href;
 
@@ -29,6 +29,12 @@ export const listGames = (relay = HOME) => list('games.json', relay);
 
 /** The rooms that clients are in. @returns {Promise<RoomListing[]>} */
 export const listRooms = (relay = HOME) => list('rooms.json', relay);
+
+/** The matches that a relay has stored. @returns {Promise<MatchListing[]>} */
+export const listMatches = (relay = HOME) => list('matches.json', relay);
+
+/** The names of the desync reports that a relay has stored. @returns {Promise<string[]>} */
+export const listReports = (relay = HOME) => list('reports.json', relay);
 
 /** A live room, or a stored match that can resume. @param {string} room @returns {Promise<RoomListing | undefined>} */
 export const findRoom = async (room, relay = HOME) => (await get(`rooms/${encodeURIComponent(room)}`, relay))?.json();

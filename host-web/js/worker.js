@@ -8,12 +8,27 @@ import { fetchAsset, findRoom, listGames } from './relay.js';
 /** @type {Session | undefined} */
 let session;
 
+/** @type {import('./world.js').Description} */
+let game;
+let events = 0;
+
 /** @param {any} message */
 function post(message) {
-  const parts = message.type === 'frame' ? Object.values(message.parts) : [];
-  const transfer = parts.flatMap((part) => Object.values(part ?? {}).filter((column) => column instanceof ArrayBuffer));
-  if (message.value instanceof Uint8Array) transfer.push(message.value.buffer);
-  self.postMessage(message, { transfer });
+  if (message.type === 'game') ({ game } = message);
+  if (message.type === 'frame') {
+    message.changes = game.parts.flatMap(/** @returns {any[]} */ ({ name, kind, columns }, part) => {
+      const sent = message.parts[name];
+      if (sent === undefined) return [];
+      if (kind === 'Value' || kind === 'Map') return [[part, 0, { pieces: [0], json: JSON.stringify([kind === 'Map' ? sent : [sent]]) }]];
+      return columns.flatMap(({ name, size }, column) => {
+        const rows = sent[name]?.byteLength / Number(size);
+        return name in sent ? [[part, column, { rows, pieces: [...Array(Math.ceil(rows / 2048)).keys()], bytes: sent[name] }]] : [];
+      });
+    });
+  }
+  const cues = message.type === 'turn' ? message.events : [];
+  const cue = (/** @type {unknown} */ event) => ({ type: 'event', id: ++events, turn: message.turn, state: 'confirmed', first: true, event });
+  self.postMessage([message, ...cues.map(cue)]);
 }
 
 /** @param {unknown} error */
@@ -64,13 +79,13 @@ async function open({ options, relay, returning }) {
   session = new Session(json(filled), moduleBytes, packBytes, resume?.save, post);
 }
 
-/** What a page can ask for. @type {Record<string, (session: Session, ...args: any[]) => unknown>} */
+/** What a page can ask for. @type {Record<string, (session: Session, args: any) => unknown>} */
 const calls = {
-  send: (session, command) => session.send(json(command)),
-  query: (session, name, question) => JSON.parse(session.query(name, json(question))),
-  control: (session, name, args) => session.control(name, json(args)),
-  chat: (session, text, to) => session.chat(String(text), json(to)),
-  signal: (session, bytes, to) => session.signal(new Uint8Array(bytes), json(to)),
+  send: (session, { command }) => session.send(json(command)),
+  query: (session, { name, question }) => JSON.parse(session.query(name, json(question))),
+  control: (session, args) => session.control(args.name, json(args)),
+  chat: (session, { text, to }) => session.chat(text, json(to)),
+  signal: (session, { bytes, to }) => session.signal(new Uint8Array(bytes), json(to)),
   save: (session) => session.save(),
   leave: (session) => session.leave(),
 };
@@ -84,7 +99,7 @@ self.addEventListener('message', ({ data }) => {
     session?.requestFrame();
   } else if (session) {
     try {
-      post({ type: 'reply', id: data.id, value: calls[data.type](session, ...data.args) });
+      post({ type: 'reply', id: data.id, value: calls[data.name](session, data.args) });
     } catch (error) {
       post({ type: 'reply', id: data.id, error: messageOf(error) });
     }
