@@ -32,11 +32,14 @@ pub struct Arguments {
     /// A folder of .wasm modules to serve beside the built-in games
     #[arg(long, value_name = "DIR")]
     games: Option<PathBuf>,
+    /// A folder of pages to lay over the built-in site, at its root or under PATH/. It is read once, at the start
+    #[arg(long, value_name = "[PATH=]DIR")]
+    site: Vec<String>,
 }
 
 pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     let listener = listen(&arguments.listen)?;
-    let relay = relay(&arguments.data, arguments.games.as_deref())?;
+    let relay = relay(&arguments.data, arguments.games.as_deref(), &arguments.site)?;
     serve(relay, listener, |address| {
         output.result(&json!({ "listening": address.to_string() }), format_args!("listening on {address}"))
     })
@@ -46,9 +49,16 @@ pub fn listen(address: &str) -> Result<TcpListener> {
     TcpListener::bind(address).with_context(|| format!("cannot listen on {address}"))
 }
 
-pub fn relay(data: &Path, games: Option<&Path>) -> Result<Relay> {
+pub fn relay(data: &Path, games: Option<&Path>, pages: &[String]) -> Result<Relay> {
     let mut site = Site::default();
     SITE.iter().for_each(|&(path, bytes)| site.add_file(path, bytes));
+    for pages in pages {
+        let (prefix, folder) = pages
+            .split_once('=')
+            .map_or((String::new(), &**pages), |(path, folder)| (format!("{}/", path.trim_matches('/')), folder));
+        add_pages(&mut site, &prefix, Path::new(folder))
+            .with_context(|| format!("cannot read the pages in {folder}"))?;
+    }
     BUILT_IN.iter().for_each(|game| site.add_game(game.name, game.module));
     if let Some(folder) = games {
         let paths = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
@@ -62,6 +72,19 @@ pub fn relay(data: &Path, games: Option<&Path>) -> Result<Relay> {
         }
     }
     Ok(Relay::new(Directory::open(data).with_context(|| format!("cannot keep matches in {}", data.display()))?, site))
+}
+
+/// Hidden files are left out, as they are seldom meant for the public.
+fn add_pages(site: &mut Site, prefix: &str, folder: &Path) -> std::io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        match entry.file_name().to_str().filter(|name| !name.starts_with('.')) {
+            Some(name) if entry.file_type()?.is_dir() => add_pages(site, &format!("{prefix}{name}/"), &entry.path())?,
+            Some(name) => site.add_file(&format!("{prefix}{name}"), fs::read(entry.path())?),
+            None => {}
+        }
+    }
+    Ok(())
 }
 
 /// Serves until the user interrupts. `ready` is called once connections are being taken.

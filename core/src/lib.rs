@@ -38,6 +38,8 @@ extern crate self as phalanx_core;
 
 pub mod abi;
 mod calendar;
+#[cfg(feature = "json")]
+pub mod compare;
 mod dice;
 mod engine;
 mod game;
@@ -68,7 +70,7 @@ pub use self::{
     portable::{DecodeError, Portable, Reader, Stored},
     print::Print,
     schedule::{Chunk, Edits, Lanes, Merge, Workers},
-    simulation::{Branch, Fault, Node, Patch, PieceId, Retention, Simulation, Stepped},
+    simulation::{Branch, Fault, Node, Patch, PieceId, Retention, Simulation, Spot, Stepped},
     space::{FlowField, SpatialIndex, Terrain},
     world::{Cache, Cell, Column, Grid, Id, Ids, Map, Row, Sparse, SparseChunk, Table, Value, World},
 };

@@ -44,3 +44,6 @@ pub const MAX_NUMBER_DIGITS: usize = 100;
 
 /// Bytes in an asset's name: the most that common file systems allow.
 pub const MAX_ASSET_NAME_BYTES: usize = 255;
+
+/// Bytes of one value in a list of differences: enough to recognise it, and few enough for a report to fit a message.
+pub const MAX_SHOWN_BYTES: usize = 200;

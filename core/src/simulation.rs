@@ -101,12 +101,24 @@ pub trait Simulation {
     fn drop_caches(&mut self) -> Result<(), Fault> {
         Ok(())
     }
+
+    /// For tests and demos of repair: flips one bit of a field at the end of the next step, as a fault would. Ids, maps
+    /// and a grid's size cannot be corrupted, and a row that is not there by then is left alone.
+    fn corrupt(&mut self, _spot: Spot) -> Result<(), Fault> {
+        Err(Fault::Unsupported)
+    }
+
+    /// A fresh instance of the same game, with the packs that were last given and no match. A tie between two clients
+    /// is settled by a replay in it.
+    fn twin(&mut self) -> Result<Box<dyn Simulation>, Fault> {
+        Err(Fault::Unsupported)
+    }
 }
 
 /// Implements [`Simulation`] for a wrapper, by running each call through one expression.
 ///
 /// In `forward_simulation!(|this, call| expression)`, `this` is the wrapper, and `call` is a closure that takes the
-/// inner `&mut dyn Simulation`.
+/// inner `&mut dyn Simulation`. `twin` is left out, as only the wrapper knows what to put round it.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! forward_simulation {
@@ -131,6 +143,7 @@ macro_rules! forward_simulation {
             piece(turn: u64, piece: $crate::PieceId) -> $crate::__private::Vec<u8>;
             patch(turn: u64, patch: &$crate::Patch) -> ();
             drop_caches() -> ();
+            corrupt(spot: $crate::Spot) -> ();
         }
     };
     (@each $this:ident, $call:ident, $body:expr; $($name:ident($($argument:ident: $ty:ty),*) -> $result:ty;)*) => {$(
@@ -143,6 +156,10 @@ macro_rules! forward_simulation {
 
 impl Simulation for Box<dyn Simulation + '_> {
     forward_simulation!(|this, call| call(&mut **this));
+
+    fn twin(&mut self) -> Result<Box<dyn Simulation>, Fault> {
+        (**self).twin()
+    }
 }
 
 /// What a step gives back.
@@ -211,6 +228,17 @@ pub struct PieceId {
     pub column: u32,
     /// The piece of that column.
     pub index: u32,
+}
+
+/// One field of one row, numbered as in the game's description.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Portable)]
+pub struct Spot {
+    /// The part of the world.
+    pub part: u32,
+    /// The column of that part.
+    pub column: u32,
+    /// The row of that column; 0 for a value.
+    pub row: u32,
 }
 
 /// New bytes for some pieces. A piece just past a column's last extends it. In a table or grid an empty piece ends the

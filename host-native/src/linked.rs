@@ -45,4 +45,8 @@ impl<G: Game> Linked<G> {
 
 impl<G: Game> Simulation for Linked<G> {
     phalanx_core::forward_simulation!(|this, call| this.guarded(call));
+
+    fn twin(&mut self) -> Result<Box<dyn Simulation>, Fault> {
+        Ok(Box::new(Self { engine: self.engine.fresh(), broken: None }))
+    }
 }

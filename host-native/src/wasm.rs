@@ -62,13 +62,18 @@ impl Compiled {
 
     /// A fresh instance, each of whose calls is stopped after `time_limit`.
     pub fn instantiate(&self, time_limit: Duration) -> Result<Module<WasmInstance>, Fault> {
+        self.instance(time_limit).map(Module::new)
+    }
+
+    fn instance(&self, time_limit: Duration) -> Result<WasmInstance, Fault> {
         let mut store = Store::new(self.module.engine(), ());
         set_deadline(&mut store, time_limit);
         let stopped = |error| stopped(&error, time_limit);
         let instance = wasmtime::Instance::new(&mut store, &self.module, &[]).map_err(stopped)?;
         let version: TypedFunc<(), u32> = export(&mut store, instance, "phalanx_abi_version")?;
         abi::check_version(version.call(&mut store, ()).map_err(stopped)?)?;
-        Ok(Module::new(WasmInstance {
+        Ok(WasmInstance {
+            compiled: self.clone(),
             memory: instance.get_memory(&mut store, "memory").ok_or_else(|| abi::missing_export("memory"))?,
             input: export(&mut store, instance, "phalanx_input")?,
             call: export(&mut store, instance, "phalanx_call")?,
@@ -76,7 +81,7 @@ impl Compiled {
             output_len: export(&mut store, instance, "phalanx_output_len")?,
             store,
             time_limit,
-        }))
+        })
     }
 }
 
@@ -101,6 +106,7 @@ fn stopped(error: &wasmtime::Error, time_limit: Duration) -> Fault {
 
 /// A module that is running under wasmtime.
 pub struct WasmInstance {
+    compiled: Compiled,
     store: Store<()>,
     memory: Memory,
     input: TypedFunc<u32, u32>,
@@ -132,5 +138,9 @@ impl Instance for WasmInstance {
             Ok(message) if !message.is_empty() => Fault::Panic(String::from_utf8_lossy(&message).into()),
             _ => stopped(&error, self.time_limit),
         })
+    }
+
+    fn twin(&self) -> Result<Self, Fault> {
+        self.compiled.instance(self.time_limit)
     }
 }

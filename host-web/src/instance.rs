@@ -10,6 +10,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use crate::{get, host_fault, thrown};
 
 pub(crate) struct BrowserInstance {
+    module: WebAssembly::Module,
     memory: WebAssembly::Memory,
     input: Function,
     call: Function,
@@ -32,6 +33,10 @@ impl BrowserInstance {
         if let Some(import) = WebAssembly::Module::imports(&module).iter().next() {
             return Err(abi::refuse_import(&thrown(&get(&import, "module")), &thrown(&get(&import, "name"))));
         }
+        Self::of(module)
+    }
+
+    fn of(module: WebAssembly::Module) -> Result<Self, Fault> {
         let trapped = |error: JsValue| host_fault("the module cannot start", &error);
         let exports = WebAssembly::Instance::new(&module, &Object::new()).map_err(trapped)?.exports();
         let function = |name| get(&exports, name).dyn_into::<Function>().map_err(|_| abi::missing_export(name));
@@ -42,6 +47,7 @@ impl BrowserInstance {
             call: function("phalanx_call")?,
             output: function("phalanx_output")?,
             output_len: function("phalanx_output_len")?,
+            module,
         })
     }
 
@@ -71,5 +77,9 @@ impl Instance for BrowserInstance {
             Ok(message) if !message.is_empty() => Fault::Panic(String::from_utf8_lossy(&message).into()),
             _ => host_fault("the game trapped, as when it runs out of stack or memory", &error),
         })
+    }
+
+    fn twin(&self) -> Result<Self, Fault> {
+        Self::of(self.module.clone())
     }
 }

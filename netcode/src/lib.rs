@@ -12,16 +12,21 @@ mod identity;
 mod ledger;
 pub mod limits;
 mod log;
+mod report;
 mod room;
 mod settings;
 mod stream;
 pub mod wire;
 
 pub use self::{
-    client::{Client, ClientConfig, ClientError, Delay, Event, Lane, Opening, Progress, SendError, Transmit},
+    client::{
+        Client, ClientConfig, ClientError, Cue, CueState, Delay, Event, Lane, Opening, Progress, Repair, SendError,
+        Stats, Transmit,
+    },
     identity::{Digest, GameId, MatchId, PackId, Token},
     ledger::{Epoch, Ledger, Position, SeatRecord, StreamError},
+    report::{Desync, Findings, Fork, Level, Moment, Platform, Remedy, Report, Ruling, Side},
     room::{Action, Link, Room, RoomInfo, Stored},
-    settings::{Patience, PauseRule, Settings},
-    stream::{Claim, Command, Desync, Entry, Header, Pause, Speed},
+    settings::{DesyncRule, Patience, PauseRule, Settings},
+    stream::{Claim, Command, Entry, Header, Pause, Speed},
 };

@@ -53,6 +53,28 @@ impl FromStr for PauseRule {
     }
 }
 
+/// What a room does about a desync. Either way it finds the differing fields, and writes a report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Portable)]
+pub enum DesyncRule {
+    /// The odd client is repaired while the others play on.
+    #[default]
+    Repair,
+    /// The match stops, as tests and tournaments may want.
+    Halt,
+}
+
+impl FromStr for DesyncRule {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "repair" => Ok(Self::Repair),
+            "halt" => Ok(Self::Halt),
+            _ => Err("expected `repair` or `halt`"),
+        }
+    }
+}
+
 /// A room's settings, chosen by the client that creates it.
 #[derive(Clone, Debug, PartialEq, Eq, Portable)]
 #[non_exhaustive]
@@ -67,6 +89,8 @@ pub struct Settings {
     pub patience: Patience,
     /// Prints are compared on the turns whose number is a multiple of this.
     pub print_every: u16,
+    /// What happens when they differ.
+    pub on_desync: DesyncRule,
     /// Who may pause.
     pub pause: PauseRule,
     /// How long the room pauses for a player who dropped, before the AI takes the seat, in milliseconds.
@@ -91,6 +115,7 @@ impl Default for Settings {
             turn_based: false,
             patience: Patience::Unlimited,
             print_every: 1,
+            on_desync: DesyncRule::Repair,
             pause: PauseRule::Anyone,
             drop_millis: 30_000,
             timeout_millis: 10_000,

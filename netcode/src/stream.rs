@@ -183,29 +183,3 @@ impl Entry {
         }
     }
 }
-
-/// Clients whose prints differ.
-#[derive(Clone, Debug, PartialEq, Eq, Portable)]
-#[non_exhaustive]
-pub struct Desync {
-    /// The first compared turn on which they differ.
-    pub turn: u64,
-    /// The print of each seat that reported one.
-    pub prints: Vec<(Seat, Print)>,
-    /// The seats that a majority contradicts; none if there is no majority.
-    pub odd: Vec<Seat>,
-    /// The print of the majority, if there is one.
-    pub agreed: Option<Print>,
-}
-
-impl std::fmt::Display for Desync {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "desync on turn {}:", self.turn)?;
-        for (index, (seat, print)) in self.prints.iter().enumerate() {
-            let (comma, note) =
-                (if index == 0 { "" } else { "," }, if self.odd.contains(seat) { " (odd)" } else { "" });
-            write!(f, "{comma} seat {seat} has {print}{note}")?;
-        }
-        self.agreed.map_or(Ok(()), |print| write!(f, " (the room has {print})"))
-    }
-}

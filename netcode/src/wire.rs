@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use phalanx_core::{DecodeError, Holder, Portable, Print, Seat, SeatOption, Setup};
 
-use crate::{Desync, Digest, Entry, GameId, Header, Ledger, MatchId, Position, Settings, Token};
+use crate::{Desync, Digest, Entry, GameId, Header, Ledger, MatchId, Platform, Position, Settings, Token};
 
 /// The oldest and newest protocol versions that this build speaks.
 pub const PROTOCOL: (u16, u16) = (1, 1);
@@ -60,6 +60,8 @@ pub enum Up {
     Piece(Vec<u8>),
     /// On a bulk link: this many more pieces may be sent.
     Credit(u32),
+    /// Asks how well each seat keeps up.
+    Gauges,
 }
 
 /// A request to take part.
@@ -67,6 +69,8 @@ pub enum Up {
 pub struct Join {
     /// The player's name.
     pub name: String,
+    /// What it runs on.
+    pub platform: Platform,
     /// The game that the client runs.
     pub game: GameId,
     /// The client's token: new, or the one that it held a seat with.
@@ -291,6 +295,8 @@ pub enum Down {
     Piece(Vec<u8>),
     /// On a bulk link: this many more pieces may be sent.
     Credit(u32),
+    /// The answer to `Gauges`.
+    Gauges(Vec<Gauge>),
 }
 
 /// A room before its match.
@@ -386,6 +392,18 @@ pub struct Status {
     pub away: Vec<(Seat, u32)>,
     /// While no turns flow to carry the news: the last turn on which all agreed.
     pub agreed: Option<u64>,
+}
+
+/// How well a seat's client keeps up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Portable)]
+#[non_exhaustive]
+pub struct Gauge {
+    /// The seat.
+    pub seat: Seat,
+    /// Its round trip to the relay, in microseconds; 0 before it is known.
+    pub round_trip: u32,
+    /// By how many turns its last print trails the last one that it could have sent.
+    pub lag: u32,
 }
 
 /// Chat or a message, as it arrives.

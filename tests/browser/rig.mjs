@@ -34,6 +34,9 @@ after(() => Promise.all([browser?.close(), ...folders.map((folder) => rm(folder,
 
 /** Runs `phalanx` until the test ends. */
 export function phalanx(t, ...args) {
+  // With PHALANX_SITE, edited pages are tested without a rebuild.
+  const folder = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+  if (process.env.PHALANX_SITE && args[0] === 'serve') args.push('--site', folder('www'), '--site', `phalanx=${folder('host-web/js')}`);
   const child = spawn(BINARY, args, { stdio: ['ignore', 'pipe', 'pipe'] });
   const [reader, lines] = [createInterface({ input: child.stdout }), []];
   let log = '';

@@ -356,8 +356,18 @@ fn a_client_that_never_reads_is_dropped_and_holds_nobody_up() {
     let (mut wish, id) = (Wish::default(), game.client().header().unwrap().game.clone());
     wish.observe = true;
     let (name, token, origin) = ("deaf".into(), phalanx_netcode::Token([1; 32]), Origin::Existing);
-    let join =
-        Join { name, game: id, token, session: 1, wish, origin, claimed: None, position: None, has_assets: false };
+    let join = Join {
+        name,
+        platform: phalanx_netcode::Platform { name: "test".into(), module: false },
+        game: id,
+        token,
+        session: 1,
+        wish,
+        origin,
+        claimed: None,
+        position: None,
+        has_assets: false,
+    };
     let (mut deaf, _) =
         tungstenite::client(format!("{}/rooms/a", relay.url()), TcpStream::connect(&relay.address).unwrap()).unwrap();
     let print = phalanx_core::Simulation::print(game.client().simulation(), 0).unwrap();

@@ -1,17 +1,22 @@
 //! The host's side of the ABI, shared by wasmtime and browsers.
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use super::{Op, Reply, VERSION};
 use crate::{
     Branch, Fault, Node, Patch, PieceId, Portable, Print, Refusal, Retention, Seat, SeatChange, SeatOption, Setup,
-    Sight, Simulation, Stepped, schema::Description,
+    Sight, Simulation, Spot, Stepped, schema::Description,
 };
 
 /// A running module, as far as moving bytes in and out of it.
-pub trait Instance {
+pub trait Instance: Sized + 'static {
     /// Makes one call. An error means that the module trapped or was stopped, and must not be called again.
     fn call(&mut self, op: Op, input: &[u8]) -> Result<Reply, Fault>;
+
+    /// Another instance of the same module, as it is before any call.
+    fn twin(&self) -> Result<Self, Fault> {
+        Err(Fault::Unsupported)
+    }
 }
 
 /// Refuses a module that was built for another version of the ABI.
@@ -45,12 +50,14 @@ pub struct Module<I> {
     instance: I,
     /// What stopped the instance. Every later call gives it again.
     broken: Option<Fault>,
+    /// The packs that it last took, for a twin.
+    packs: Vec<Vec<u8>>,
 }
 
 impl<I: Instance> Module<I> {
     /// Wraps a fresh instance.
     pub fn new(instance: I) -> Self {
-        Self { instance, broken: None }
+        Self { instance, broken: None, packs: Vec::new() }
     }
 
     /// Gives the instance back.
@@ -113,7 +120,8 @@ impl<I: Instance> Simulation for Module<I> {
     }
 
     fn use_packs(&mut self, packs: &[Vec<u8>]) -> Result<(), Fault> {
-        self.ask(Op::UsePacks, &packs.to_vec())
+        let packs = packs.to_vec();
+        self.ask(Op::UsePacks, &packs).map(|()| self.packs = packs)
     }
 
     fn describe(&mut self) -> Result<Description, Fault> {
@@ -150,5 +158,15 @@ impl<I: Instance> Simulation for Module<I> {
 
     fn drop_caches(&mut self) -> Result<(), Fault> {
         self.ask(Op::DropCaches, &())
+    }
+
+    fn corrupt(&mut self, spot: Spot) -> Result<(), Fault> {
+        self.ask(Op::Corrupt, &spot)
+    }
+
+    fn twin(&mut self) -> Result<Box<dyn Simulation>, Fault> {
+        let mut twin = Self::new(self.instance.twin()?);
+        twin.use_packs(&self.packs)?;
+        Ok(Box::new(twin))
     }
 }

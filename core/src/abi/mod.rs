@@ -39,6 +39,7 @@ pub enum Op {
     DropCaches,
     SeatOptions,
     UsePacks,
+    Corrupt,
 }
 
 /// What a call returns, before it is decoded.
@@ -88,6 +89,7 @@ fn dispatch(simulation: &mut dyn Simulation, op: Op, input: &[u8]) -> Result<Vec
         Op::Patch => read(input).and_then(|(turn, patch)| simulation.patch(turn, &patch))?.to_bytes(),
         Op::SeatOptions => simulation.seat_options(&read(input)?)?.to_bytes(),
         Op::UsePacks => simulation.use_packs(&read::<Vec<_>>(input)?)?.to_bytes(),
+        Op::Corrupt => simulation.corrupt(read(input)?)?.to_bytes(),
         Op::DropCaches => simulation.drop_caches()?.to_bytes(),
     })
 }

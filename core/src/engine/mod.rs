@@ -4,14 +4,14 @@ mod snapshot;
 mod state;
 mod tree;
 
-use alloc::{format, vec::Vec};
+use alloc::{boxed::Box, format, vec::Vec};
 
 use self::state::State;
 use crate::{
     Branch, Fault, Game, Holder, Node, Patch, PieceId, Portable, Print, Queries, Refusal, Retention, Seat, SeatChange,
-    SeatOption, Setup, Sight, Simulation, Stepped, Turn, Value, Workers,
+    SeatOption, Setup, Sight, Simulation, Spot, Stepped, Turn, Value, Workers,
     pack::{Intake, Lent, Packs},
-    schema::{Description, Registry},
+    schema::{Description, PartKind, Registry},
     world::Part,
 };
 
@@ -31,6 +31,7 @@ pub struct Engine<G: Game> {
     /// What the coming or open turn has gathered so far.
     seat_changes: Vec<SeatChange>,
     events: Vec<G::Event>,
+    corruption: Option<Spot>,
 }
 
 fn describe_parts<G: Game>(types: &mut Registry) -> Vec<crate::schema::PartInfo> {
@@ -89,7 +90,13 @@ impl<G: Game> Engine<G> {
             state: None,
             seat_changes,
             events,
+            corruption: None,
         }
+    }
+
+    /// Another engine with the same workers and packs, and no match.
+    pub fn fresh(&self) -> Self {
+        Self { next_packs: self.next_packs.clone(), ..Self::with_workers(self.workers.clone()) }
     }
 
     /// The world, once a match has been started or loaded.
@@ -174,7 +181,7 @@ impl<G: Game> Simulation for Engine<G> {
         self.seat_changes.clear();
         let events = self.events.drain(..).map(|event| event.to_bytes()).collect();
         let state = self.state.as_mut().ok_or(Fault::NotStarted)?;
-        state.close(self.retention, &self.layout.parts)?;
+        state.close(self.retention, &self.layout.parts, self.corruption.take())?;
         let (outcome, caps_speed) = (state.world.outcome(), state.world.caps_speed(&state.setup.seats));
         Ok(Stepped { turn: state.turn, events, outcome, caps_speed })
     }
@@ -265,5 +272,21 @@ impl<G: Game> Simulation for Engine<G> {
 
     fn drop_caches(&mut self) -> Result<(), Fault> {
         self.state()?.drop_caches()
+    }
+
+    fn corrupt(&mut self, spot: Spot) -> Result<(), Fault> {
+        let part = self.layout.parts.get(spot.part as usize).filter(|_| spot.part > 0);
+        let allowed = part.is_some_and(|part| match part.kind {
+            PartKind::Table(_) => (1..part.columns.len() - 1).contains(&(spot.column as usize)),
+            PartKind::Grid => spot.column == 1,
+            PartKind::Value => spot.column == 0,
+            PartKind::Map => false,
+        });
+        self.corruption = allowed.then_some(spot);
+        allowed.then_some(()).ok_or(Fault::BadCall("only a row's field, a cell or a value can be corrupted".into()))
+    }
+
+    fn twin(&mut self) -> Result<Box<dyn Simulation>, Fault> {
+        Ok(Box::new(self.fresh()))
     }
 }

@@ -4,7 +4,8 @@ use alloc::{collections::VecDeque, format, vec::Vec};
 
 use super::tree::{self, Parts, Tree};
 use crate::{
-    Branch, Fault, Node, PieceId, Print, Retention, Setup, Value, Workers, World,
+    Branch, Fault, Node, PieceId, Print, Retention, Setup, Spot, Value, Workers, World,
+    limits::PIECE_ROWS,
     schema::PartInfo,
     world::{Part, Track},
 };
@@ -97,13 +98,34 @@ impl<W: World> State<W> {
         Ok(())
     }
 
-    /// Ends the open turn.
-    pub fn close(&mut self, retention: Retention, layout: &[PartInfo]) -> Result<(), Fault> {
+    /// Ends the open turn, with a bit flipped at `corruption`.
+    pub fn close(&mut self, retention: Retention, layout: &[PartInfo], corruption: Option<Spot>) -> Result<(), Fault> {
         self.check_places(layout)?;
         self.world.parts(&mut |part| part.commit());
+        if let Some(spot) = corruption {
+            self.flip(spot, layout[spot.part as usize].columns[spot.column as usize].size);
+        }
         self.end_turn();
         self.trim(retention);
         Ok(())
+    }
+
+    /// Flips the first low bit of a row that leaves it a value of its type.
+    fn flip(&mut self, Spot { part, column, row }: Spot, size: Option<u32>) {
+        let (mut parts, mut piece) = (self.parts(), Vec::new());
+        let column = &mut parts[part as usize][column as usize];
+        if row < column.rows_now() {
+            column.write_piece_now(row / PIECE_ROWS as u32, &mut piece);
+            let size = size.map_or(piece.len(), |size| size as usize);
+            let bytes = &mut piece[row as usize % PIECE_ROWS * size..][..size];
+            for at in 0..size {
+                bytes[at] ^= 1;
+                if column.overwrite(row, bytes) {
+                    break;
+                }
+                bytes[at] ^= 1;
+            }
+        }
     }
 
     fn end_turn(&mut self) {

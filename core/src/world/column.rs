@@ -310,6 +310,10 @@ impl<T: Stored> Track for Column<T> {
         with_stored(&self.rows[span(piece as usize, self.len)], &mut Vec::new(), |bytes| out.extend_from_slice(bytes));
     }
 
+    fn overwrite(&mut self, row: u32, bytes: &[u8]) -> bool {
+        T::load(bytes).map(|value| self[row as usize] = value).is_some()
+    }
+
     fn expect_pieces(&mut self, pieces: u32) {
         if pieces > 1 {
             self.rows.reserve_exact(pieces as usize * PIECE_ROWS);

@@ -38,6 +38,11 @@ pub trait Track: Send + Sync {
     /// Appends the bytes of a piece as it is now, in the middle of a turn.
     fn write_piece_now(&self, piece: u32, out: &mut Vec<u8>);
 
+    /// Writes a row from its bytes, as the game might in a turn. Returns whether they make one.
+    fn overwrite(&mut self, _row: u32, _bytes: &[u8]) -> bool {
+        false
+    }
+
     /// Makes room for loading this many pieces.
     fn expect_pieces(&mut self, _pieces: u32) {}
 

@@ -125,6 +125,10 @@ impl<T: Portable + Clone> Track for Value<T> {
         T::encode(self, out);
     }
 
+    fn overwrite(&mut self, _: u32, bytes: &[u8]) -> bool {
+        T::from_bytes(bytes).map(|value| **self = value).is_ok()
+    }
+
     fn load_piece(&mut self, piece: u32, bytes: &[u8]) -> Result<(), Invalid> {
         let value = T::from_bytes(bytes).ok().filter(|_| piece == 0).ok_or("its value is malformed")?;
         self.now = Some(Version { value, print: None });

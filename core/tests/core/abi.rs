@@ -1,6 +1,6 @@
 //! Both sides of the module ABI, joined without any wasm between them.
 
-use std::{collections::BTreeSet, fmt::Debug};
+use std::{cell, collections::BTreeSet, fmt::Debug, rc::Rc};
 
 use phalanx_core::{
     abi::{self, Instance, Module, Op, Reply, serve},
@@ -13,7 +13,7 @@ use crate::{fails_with, for_all, game::Duel, lab::started};
 /// An instance that answers with a closure.
 struct Answering<F>(F);
 
-impl<F: FnMut(Op, &[u8]) -> Result<Reply, Fault>> Instance for Answering<F> {
+impl<F: FnMut(Op, &[u8]) -> Result<Reply, Fault> + 'static> Instance for Answering<F> {
     fn call(&mut self, op: Op, input: &[u8]) -> Result<Reply, Fault> {
         self.0(op, input)
     }
@@ -49,6 +49,7 @@ fn transcript(simulation: &mut dyn Simulation) -> Vec<Result<String, Fault>> {
             shown(simulation.drop_caches()),
             shown(simulation.load(&snapshot[..if seats == 2 { snapshot.len() } else { 20 }])),
             shown(simulation.print(0)),
+            shown(simulation.corrupt(Spot { part: if seats == 2 { 3 } else { 9 }, column: 0, row: 0 })),
         ]);
     }
     results
@@ -56,19 +57,20 @@ fn transcript(simulation: &mut dyn Simulation) -> Vec<Result<String, Fault>> {
 
 #[test]
 fn every_call_gives_through_a_module_what_it_gives_directly() {
-    let (mut served, mut ops) = (Engine::<Duel>::new(), BTreeSet::new());
-    let through = transcript(&mut Module::new(Answering(|op, input: &[u8]| {
-        ops.insert(op as u32);
+    let (mut served, ops) = (Engine::<Duel>::new(), Rc::new(cell::RefCell::new(BTreeSet::new())));
+    let made = ops.clone();
+    let through = transcript(&mut Module::new(Answering(move |op, input: &[u8]| {
+        made.borrow_mut().insert(op as u32);
         Ok(serve(&mut served, op as u32, input))
     })));
     let direct = transcript(&mut Engine::<Duel>::new());
     assert_eq!(through, direct);
 
-    let (unstarted, playing) = direct[2..].split_at(19);
+    let (unstarted, playing) = direct[2..].split_at(20);
     assert!(unstarted.iter().all(Result::is_err) && playing.iter().all(Result::is_ok), "{direct:?}");
     assert_eq!(unstarted[6], Err(Fault::NotStarted));
     let unknown = Reply { failed: true, bytes: Fault::Unsupported.to_bytes() };
-    assert_eq!(serve(&mut served, ops.len() as u32, &[]), unknown, "some call was not made");
+    assert_eq!(serve(&mut Engine::<Duel>::new(), ops.borrow().len() as u32, &[]), unknown, "some call was not made");
 }
 
 #[test]
@@ -86,19 +88,20 @@ fn rubbish_calls_never_panic() {
 
 #[test]
 fn a_trapped_instance_is_never_called_again() {
-    let (trap, mut calls) = (Fault::Panic("boom".into()), 0);
-    let mut module = Module::new(Answering(|_, _: &[u8]| {
-        calls += 1;
-        Err(trap.clone())
+    let (trap, calls) = (Fault::Panic("boom".into()), Rc::new(cell::Cell::new(0)));
+    let (thrown, counted) = (trap.clone(), calls.clone());
+    let mut module = Module::new(Answering(move |_, _: &[u8]| {
+        counted.set(counted.get() + 1);
+        Err(thrown.clone())
     }));
     assert_eq!((module.step(), module.print(0)), (Err(trap.clone()), Err(trap.clone())));
-    assert_eq!(calls, 1);
+    assert_eq!(calls.get(), 1);
 }
 
 #[test]
 fn a_malformed_answer_or_another_version_is_named() {
     for failed in [false, true] {
-        let mut module = Module::new(Answering(|_, _: &[u8]| Ok(Reply { failed, bytes: vec![0xff] })));
+        let mut module = Module::new(Answering(move |_, _: &[u8]| Ok(Reply { failed, bytes: vec![0xff] })));
         fails_with(module.step(), "the module's answer to Step is malformed");
     }
     assert_eq!(abi::check_version(abi::VERSION), Ok(()));

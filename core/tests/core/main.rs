@@ -3,6 +3,7 @@
 mod abi;
 mod calendar;
 mod checkpoints;
+mod compare;
 mod dice;
 mod game;
 mod json;

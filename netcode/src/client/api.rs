@@ -5,10 +5,10 @@ use std::{sync::Arc, time::Duration};
 use phalanx_core::{Fault, Print, Refusal, Setup, Stepped};
 
 use crate::{
-    Command, Desync, Entry, GameId, Settings, Token,
+    Command, Desync, Entry, GameId, Platform, Report, Settings, Token,
     file::{Ending, ReplayError},
     limits::{MAX_BAD_SNAPSHOTS, MAX_COMMAND_BYTES, MAX_TEXT_BYTES},
-    wire::{Lobby, Said, SavedSeats, Status, Waiting, Wish},
+    wire::{Gauge, Lobby, Said, SavedSeats, Status, Waiting, Wish},
 };
 
 /// How a client joins and plays.
@@ -33,6 +33,11 @@ pub struct ClientConfig {
     pub opening: Opening,
     /// Turns from giving a command to its running.
     pub input_delay: Delay,
+    /// The most turns by which its world runs ahead of the sealed ones, with its own commands and no new ones of
+    /// others; 0 does not predict. With prediction, set the input delay to 0, or it is felt all the same.
+    pub predict: u16,
+    /// What it runs on, for reports and for breaking ties.
+    pub platform: Platform,
     /// The turn after which to leave.
     pub last_turn: Option<u64>,
     /// How long to keep trying after the connection is lost.
@@ -58,6 +63,8 @@ impl ClientConfig {
             wish: Wish::default(),
             opening: Opening::None,
             input_delay: Delay::Turns(2),
+            predict: 0,
+            platform: Platform { name: format!("{} {}", std::env::consts::ARCH, std::env::consts::OS), module: false },
             last_turn: None,
             reconnect_for: Duration::from_secs(60),
             record: false,
@@ -129,7 +136,7 @@ pub enum Event {
     Progress(Progress),
     /// The client has a world: the starting one, or a snapshot. It comes again if another takes that one's place.
     Started,
-    /// A turn was played. The world stays at this turn until the next poll.
+    /// A sealed turn was played. Unless the client predicts, the world stays at this turn until the next poll.
     Turn {
         /// Its number, events and outcome.
         stepped: Stepped,
@@ -138,6 +145,10 @@ pub enum Event {
         /// Every seat's commands in it.
         commands: Vec<Command>,
     },
+    /// The world has run ahead to this turn, or was rolled back and has run to it again. Draw it as it is now.
+    Predicted(u64),
+    /// Some of the game's events, or news of earlier ones. Sounds and effects follow these, and not [`Event::Turn`].
+    Cues(Vec<Cue>),
     /// An entry other than a turn was played. [`Client::ledger`](super::Client::ledger) shows what follows from it.
     Entry(Entry),
     /// The game refused one of this client's commands.
@@ -160,10 +171,76 @@ pub enum Event {
     /// The match went on from an earlier point than this client had seen. It drops its history and joins by snapshot;
     /// its commands that only that history held are lost.
     Diverged,
-    /// Prints differ, and the match has stopped. For an observer, it alone may be wrong.
+    /// Prints differ, perhaps only those of others. A [`Report`](Self::Report) follows if the match has stopped.
     Desync(Desync),
+    /// This client is the odd one, and its repair has come so far.
+    Repair(Repair),
+    /// What was found out about a desync in which this client was odd or the donor, or which stopped the match. The
+    /// relay serves the whole file at `/reports/NAME.phx`.
+    Report(Box<Report>),
+    /// The answer to [`Client::ask_gauges`](super::Client::ask_gauges): each seat that has a client.
+    Gauges(Vec<Gauge>),
     /// The client has left, and nothing more will happen.
     Left,
+}
+
+/// One of the game's events, as it reaches a page.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Cue {
+    /// A number that is this event's alone, and the same when it is confirmed or cancelled.
+    pub id: u64,
+    /// The turn that it happened on, or was predicted for.
+    pub turn: u64,
+    /// Its encoding.
+    pub event: Vec<u8>,
+    /// Whether it holds.
+    pub state: CueState,
+    /// Whether this is the first word of it. That is when to play its sound.
+    pub first: bool,
+}
+
+/// Whether a game's event holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CueState {
+    /// It happened in a predicted turn. It will be confirmed or cancelled, once.
+    Predicted,
+    /// It happened in a sealed turn.
+    Confirmed,
+    /// It was predicted, and did not happen.
+    Cancelled,
+}
+
+/// How far a client's repair has come. Its world stands still until the end, and its commands wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Repair {
+    /// Its print of this turn was wrong, and it walks down the print tree with a donor.
+    Locating(u64),
+    /// It fetches this many differing pieces.
+    Patching(u32),
+    /// Pieces will not do, so it joins again by snapshot.
+    Rejoining,
+    /// It has the right world again, as of this turn, and catches up. Turns that it has told of are not told again.
+    Done(u64),
+}
+
+/// What a client has counted since it was made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The bytes of its messages, on both lanes.
+    pub sent: u64,
+    /// The bytes of the room's.
+    pub received: u64,
+    /// The times that a prediction was taken back.
+    pub rollbacks: u64,
+    /// The turns that were taken back in them.
+    pub rolled_back: u64,
+    /// The times that it was repaired.
+    pub repairs: u64,
+    /// Its round trip as the room last measured it.
+    pub round_trip: Duration,
 }
 
 /// How far a join has come.

@@ -10,9 +10,11 @@ mod transfer;
 
 use std::{collections::VecDeque, time::Duration};
 
-use phalanx_core::{Fault, Portable, Seat, Simulation};
+use phalanx_core::{Fault, Portable, Seat, Simulation, Spot};
 
-pub use self::api::{ClientConfig, ClientError, Delay, Event, Lane, Opening, Progress, SendError, Transmit};
+pub use self::api::{
+    ClientConfig, ClientError, Cue, CueState, Delay, Event, Lane, Opening, Progress, Repair, SendError, Stats, Transmit,
+};
 use self::{dial::Dial, outgoing::Outgoing, replica::Replica, transfer::Transfer};
 use crate::{
     Header, Ledger, MatchId, Settings,
@@ -64,6 +66,8 @@ pub struct Client<S> {
     outbox: VecDeque<Transmit>,
     events: VecDeque<Event>,
     failure: Option<ClientError>,
+    stats: Stats,
+    cue: u64,
 }
 
 /// The state of the lane for the stream.
@@ -126,6 +130,8 @@ impl<S: Simulation> Client<S> {
             outbox: VecDeque::new(),
             events: VecDeque::new(),
             failure: None,
+            stats: Stats::default(),
+            cue: 0,
             config,
         };
         save.map(|(ending, settings)| client.open_save(&ending, settings)).transpose()?;
@@ -176,6 +182,26 @@ impl<S: Simulation> Client<S> {
     /// The last turn that was played, once the client has a world.
     pub fn turn(&self) -> Option<u64> {
         self.ledger().map(|ledger| ledger.turn)
+    }
+
+    /// The last whole turn of the world as it is now: [`turn`](Self::turn), or a later one that is predicted.
+    pub fn shown_turn(&self) -> Option<u64> {
+        self.turn()
+    }
+
+    /// What the client has counted so far.
+    pub fn stats(&self) -> Stats {
+        Stats { round_trip: self.outgoing.round_trip, ..self.stats }
+    }
+
+    /// Asks how well each seat keeps up, which [`Event::Gauges`] answers. Once or twice a second is plenty.
+    pub fn ask_gauges(&mut self) -> Result<(), SendError> {
+        self.tell(&Up::Gauges)
+    }
+
+    /// For tests and demos of repair: flips a bit of this client's world in the next sealed turn.
+    pub fn corrupt(&mut self, spot: Spot) -> Result<(), Fault> {
+        self.simulation.corrupt(spot)
     }
 
     /// How many turns are known to be sealed, and not yet played.
@@ -255,12 +281,22 @@ impl<S: Simulation> Client<S> {
             self.disconnect(Link::Resting(now));
         } else if self.link == Link::Dialling {
             (self.link, self.heard, self.reached) = (Link::Joining, now, true);
-            let ClientConfig { name, game, token, session, mut wish, assets, .. } = self.config.clone();
+            let ClientConfig { name, platform, game, token, session, mut wish, assets, .. } = self.config.clone();
             wish.seat = self.seat.or(wish.seat);
             let (origin, claimed, position) =
                 (self.origin.clone(), self.claimed, self.replica.as_ref().map(Replica::position));
-            let join =
-                Join { name, game, token, session, wish, origin, claimed, position, has_assets: !assets.is_empty() };
+            let join = Join {
+                name,
+                platform,
+                game,
+                token,
+                session,
+                wish,
+                origin,
+                claimed,
+                position,
+                has_assets: !assets.is_empty(),
+            };
             [hello(), Up::Join(Box::new(join))].iter().for_each(|message| self.transmit(Lane::Turns, message));
         }
     }
@@ -270,6 +306,7 @@ impl<S: Simulation> Client<S> {
         if !self.is_connected() {
             return;
         }
+        self.stats.received += bytes.len() as u64;
         let handled = match (wire::decode(bytes), lane) {
             (Err(error), _) => Err(ClientError::Protocol(error.to_string())),
             (Ok(None), _) => Ok(()),
@@ -314,7 +351,11 @@ impl<S: Simulation> Client<S> {
                 _ => {}
             }
         }
-        self.outbox.pop_front()
+        let transmit = self.outbox.pop_front();
+        if let Some(Transmit::Send(_, bytes)) = &transmit {
+            self.stats.sent += bytes.len() as u64;
+        }
+        transmit
     }
 
     /// When to poll again even if nothing has happened.

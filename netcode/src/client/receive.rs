@@ -70,6 +70,7 @@ impl<S: Simulation> Client<S> {
                 self.agreed = self.agreed.max(status.agreed);
                 Some(Event::Status(status))
             }
+            Down::Gauges(gauges) => Some(Event::Gauges(gauges)),
             Down::Said(said) => Some(Event::Said(said)),
             Down::Notice(text) => Some(Event::Notice(text)),
             Down::Wanted(want) => {
@@ -222,6 +223,18 @@ impl<S: Simulation> Client<S> {
                     self.record(&Record::Print(turn, print))?;
                 }
                 self.caps_speed = Some(stepped.caps_speed);
+                let cue = |event: &Vec<u8>| super::Cue {
+                    id: {
+                        self.cue += 1;
+                        self.cue
+                    },
+                    turn,
+                    event: event.clone(),
+                    state: super::CueState::Confirmed,
+                    first: true,
+                };
+                let cues = Vec::from_iter(stepped.events.iter().map(cue));
+                self.events.extend((!cues.is_empty()).then_some(Event::Cues(cues)));
                 self.events.push_back(Event::Turn { stepped, print, commands });
                 if turn == self.newest || (turn < self.newest && turn.is_multiple_of(FRESH_TURNS / 4)) {
                     self.events.push_back(Event::Progress(Progress::CatchUp(turn, self.newest)));

@@ -8,7 +8,7 @@ use phalanx_core::{Portable, Print};
 use twox_hash::XxHash3_64;
 
 pub use self::ending::{Ending, ReplayError};
-use crate::{Desync, Entry, Header, Ledger, bulk::Packed, limits::MAX_RECORD_BYTES};
+use crate::{Desync, Entry, Header, Ledger, Report, bulk::Packed, limits::MAX_RECORD_BYTES};
 
 const MAGIC: &[u8; 8] = b"PHXMATCH";
 const VERSION: u32 = 1;
@@ -22,6 +22,7 @@ const SNAPSHOT: u8 = 3;
 const DESYNC: u8 = 4;
 const REBASE: u8 = 5;
 const DISCREDITED: u8 = 6;
+const REPORT: u8 = 7;
 const OPTIONAL: u8 = 0x80;
 
 /// What a file holds after its header.
@@ -40,6 +41,8 @@ pub enum Record {
     Rebase(Snapshot),
     /// The snapshot after this many entries did not load, and is not to be used.
     Discredited(u64),
+    /// What was found out about a desync.
+    Report(Box<Report>),
 }
 
 /// A world, compressed, with the ledger right after its turn.
@@ -129,6 +132,7 @@ impl Writer {
             Record::Rebase(snapshot) => self.write(REBASE, snapshot, out),
             Record::Discredited(entries) => self.write(DISCREDITED, entries, out),
             Record::Desync(desync) => self.write(DESYNC, desync, out),
+            Record::Report(report) => self.write(REPORT, report, out),
         }
     }
 
@@ -242,6 +246,7 @@ impl<'a> Reader<'a> {
                 DESYNC => Record::Desync(Desync::from_bytes(body)?),
                 REBASE => Record::Rebase(Snapshot::from_bytes(body)?),
                 DISCREDITED => Record::Discredited(u64::from_bytes(body)?),
+                REPORT => Record::Report(Portable::from_bytes(body)?),
                 OPTIONAL.. => continue,
                 _ => return Err(format!("its kind, {kind}, is unknown to this build").into()),
             };

@@ -100,6 +100,7 @@ impl Room {
 
 pub(super) fn check_join(join: &Join) -> Result<(), String> {
     check_name("a player's name", &join.name)?;
+    check_name("the name of a platform", &join.platform.name)?;
     if [&join.wish.password, &join.wish.seat_password]
         .into_iter()
         .flatten()

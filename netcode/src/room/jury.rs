@@ -44,9 +44,14 @@ impl Jury {
             return Ok(reports[0].1 == print);
         }
         match self.print(turn) {
-            Some(agreed) if agreed != print => {
-                Err(Desync { turn, prints: vec![(seat, print)], odd: vec![seat], agreed: Some(agreed) })
-            }
+            Some(agreed) if agreed != print => Err(Desync {
+                turn,
+                prints: vec![(seat, print)],
+                odd: vec![seat],
+                agreed,
+                ruling: crate::Ruling::Agreed,
+                halted: true,
+            }),
             _ => Ok(true),
         }
     }
@@ -63,6 +68,13 @@ impl Jury {
         let backers = |print| prints.iter().filter(|report| report.1 == print).count();
         let majority = prints.iter().map(|report| report.1).find(|&print| 2 * backers(print) > prints.len());
         let odd = prints.iter().filter(|report| majority.is_some_and(|print| print != report.1));
-        Some(Err(Desync { turn, odd: odd.map(|report| report.0).collect(), prints, agreed: majority }))
+        Some(Err(Desync {
+            turn,
+            odd: odd.map(|report| report.0).collect(),
+            agreed: majority.unwrap_or(first),
+            prints,
+            ruling: crate::Ruling::Majority,
+            halted: true,
+        }))
     }
 }

@@ -84,6 +84,10 @@ impl Member {
         allowed
     }
 
+    pub fn round_trip_micros(&self) -> u32 {
+        self.round_trip.as_micros().try_into().unwrap_or(u32::MAX)
+    }
+
     pub fn pong(&mut self, now: Duration) {
         if let Some(sample) = self.pinged.take().map(|sent| now.saturating_sub(sent)) {
             self.round_trip = if self.round_trip.is_zero() { sample } else { (self.round_trip + sample) / 2 };
@@ -143,7 +147,7 @@ impl Links {
     pub fn ping(&mut self, now: Duration, link: Link) {
         if let Some(member) = self.member_mut(link).filter(|member| member.pinged.is_none()) {
             member.pinged = Some(now);
-            let round_trip = member.round_trip.as_micros().try_into().unwrap_or(u32::MAX);
+            let round_trip = member.round_trip_micros();
             self.send(link, &Down::Ping(round_trip));
         }
     }

@@ -265,6 +265,7 @@ impl Room {
             }
             (
                 Up::Say(..)
+                | Up::Gauges
                 | Up::Control(
                     Control::Ready(_)
                     | Control::Choose(_)
@@ -276,6 +277,11 @@ impl Room {
                 _,
             ) if !member.may_talk(now) => Err("that was too much at once; wait a moment".into()),
             (Up::Say(to, talk), _) => self.say(link, to.as_deref(), talk),
+            (Up::Gauges, phase) => {
+                let gauges = if let Phase::Play(play) = phase { play.gauges(links) } else { Vec::new() };
+                links.send(link, &Down::Gauges(gauges));
+                Ok(())
+            }
             (Up::Control(Control::Begin), Phase::Recovery(recovery)) => recovery.confirm(link, links),
             (Up::Control(control), Phase::Lobby(lobby)) => {
                 seat.ok_or(OBSERVING.into()).and_then(|seat| lobby.control(seat, control, links))

@@ -23,7 +23,7 @@ use crate::{
     Command, Desync, Entry, Ledger, Patience, Settings,
     file::{Record, Snapshot},
     limits::*,
-    wire::{self, Down, Status, Up},
+    wire::{self, Down, Gauge, Status, Up},
 };
 
 /// How often the status is looked at, and the log trimmed.
@@ -233,6 +233,17 @@ impl Play {
         }
     }
 
+    pub fn gauges(&self, links: &Links) -> Vec<Gauge> {
+        let gauge = |(seat, player): (Seat, &Player)| {
+            let (member, feed) = (links.member(player.link?)?, self.feeds.get(&player.link?)?);
+            let due = feed.reported.map_or(0, |turn| {
+                self.ledger().turn + 1 - self.settings().next_print(turn).min(self.ledger().turn + 1)
+            });
+            Some(Gauge { seat, round_trip: member.round_trip_micros(), lag: due.try_into().unwrap_or(u32::MAX) })
+        };
+        (0..).map(Seat).zip(&self.players).filter_map(gauge).collect()
+    }
+
     /// Adds an entry to the stream: to the journal first, and then to every client that is up to date.
     fn append(&mut self, entry: Entry, links: &mut Links) {
         self.chronicle.append(entry.clone(), links).expect("the room makes only entries that can follow");
@@ -325,7 +336,14 @@ impl Play {
             {
                 links.send(
                     link,
-                    &Down::Desync(Desync { turn, prints: Vec::new(), odd: Vec::new(), agreed: Some(agreed) }),
+                    &Down::Desync(Desync {
+                        turn,
+                        prints: Vec::new(),
+                        odd: Vec::new(),
+                        agreed,
+                        ruling: crate::Ruling::Agreed,
+                        halted: true,
+                    }),
                 );
             }
         }

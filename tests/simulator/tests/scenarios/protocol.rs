@@ -80,8 +80,18 @@ fn join(net: &Net, observe: bool) -> Up {
     let mut wish = Wish::default();
     wish.observe = observe;
     let (name, game, origin) = ("raw".into(), net.game.id.clone(), Origin::Existing);
-    let join =
-        Join { name, game, token: TOKEN, session: 9, wish, origin, claimed: None, position: None, has_assets: true };
+    let join = Join {
+        name,
+        platform: phalanx_netcode::Platform { name: "test".into(), module: false },
+        game,
+        token: TOKEN,
+        session: 9,
+        wish,
+        origin,
+        claimed: None,
+        position: None,
+        has_assets: true,
+    };
     Up::Join(Box::new(join))
 }
 

@@ -11,6 +11,8 @@
 //! | lists, sets, arrays, tuples | an array |
 //! | maps | an array of `[key, value]` |
 
+mod stored;
+
 use alloc::{
     borrow::ToOwned,
     format,
@@ -69,11 +71,33 @@ pub fn decode(types: &[Type], shape: &Shape, bytes: &[u8]) -> Result<Value, Erro
 
 /// The JSON of each of the encoded values that follow one another in `bytes`, as in a piece of a map.
 pub fn decode_all(types: &[Type], shape: &Shape, bytes: &[u8]) -> Result<Vec<Value>, Error> {
-    let (mut decoder, mut values) = (Decoder::new(types, bytes), Vec::new());
-    while !decoder.input.rest().is_empty() {
-        values.push(decoder.value(shape, 0)?);
+    Ok(each(types, shape, bytes)?.into_iter().map(|(value, _)| value).collect())
+}
+
+/// The bytes of each of those values.
+pub(crate) fn split<'a>(types: &[Type], shape: &Shape, bytes: &'a [u8]) -> Result<Vec<&'a [u8]>, Error> {
+    Ok(each(types, shape, bytes)?.into_iter().map(|(_, bytes)| bytes).collect())
+}
+
+fn each<'a>(types: &[Type], shape: &Shape, bytes: &'a [u8]) -> Result<Vec<(Value, &'a [u8])>, Error> {
+    let (mut decoder, mut values, mut start) = (Decoder::new(types, bytes), Vec::new(), 0);
+    while start < bytes.len() {
+        let (value, end) = (decoder.value(shape, 0)?, bytes.len() - decoder.input.rest().len());
+        values.push((value, &bytes[core::mem::replace(&mut start, end)..end]));
     }
     Ok(values)
+}
+
+/// The JSON of one row of a table's column, or one cell of a grid, from its [stored form](crate::Stored).
+pub fn decode_stored(types: &[Type], shape: &Shape, bytes: &[u8]) -> Result<Value, Error> {
+    decode(types, shape, &stored::encoded(types, shape, bytes)?)
+}
+
+/// The ids in an encoded value, each as its row's name and its [bits](crate::Id::to_bits).
+pub fn ids(types: &[Type], shape: &Shape, bytes: &[u8]) -> Result<Vec<(String, u64)>, Error> {
+    let mut decoder = Decoder { ids: Some(Vec::new()), ..Decoder::new(types, bytes) };
+    decoder.value(shape, 0)?;
+    Ok(decoder.ids.unwrap_or_default())
 }
 
 /// The encoding of a value given as JSON. The keys of a map or set must come in ascending order, or the game refuses it.
@@ -123,11 +147,14 @@ struct Decoder<'a> {
     types: &'a [Type],
     input: Reader<'a>,
     budget: usize,
+    /// The ids that were met, if they are wanted.
+    ids: Option<Vec<(String, u64)>>,
 }
 
 impl<'a> Decoder<'a> {
     fn new(types: &'a [Type], bytes: &'a [u8]) -> Self {
-        Self { types, input: Reader::new(bytes), budget: (bytes.len() + 1).saturating_mul(MAX_VALUES_PER_BYTE) }
+        let budget = (bytes.len() + 1).saturating_mul(MAX_VALUES_PER_BYTE);
+        Self { types, input: Reader::new(bytes), budget, ids: None }
     }
 
     fn value(&mut self, shape: &Shape, depth: u32) -> Result<Value, Error> {
@@ -167,7 +194,11 @@ impl<'a> Decoder<'a> {
             Shape::Angle => input.read::<Angle>()?.to_degrees().to_f64().into(),
             Shape::Vec2 => json!({ "x": input.read::<Fix32>()?.to_f64(), "y": input.read::<Fix32>()?.to_f64() }),
             Shape::Text => input.read::<String>()?.into(),
-            Shape::Id(_) => (u64::from(input.read::<u32>()?) | u64::from(input.read::<u32>()?) << 32).into(),
+            Shape::Id(row) => {
+                let id = u64::from(input.read::<u32>()?) | u64::from(input.read::<u32>()?) << 32;
+                self.ids.iter_mut().for_each(|ids| ids.push((row.clone(), id)));
+                id.into()
+            }
             _ => unreachable!("`value` takes the shapes that hold others"),
         })
     }
