@@ -143,6 +143,9 @@ pub const FAREWELL_WAIT: Duration = Duration::from_secs(10);
 /// Bytes in one record of a match file, and in a snapshot once unpacked. A module's memory holds no more.
 pub const MAX_RECORD_BYTES: usize = u32::MAX as usize;
 
+/// How many times its size in a file a snapshot may be once unpacked. LZ4 reaches no more, so a higher claim is false.
+pub const MAX_COMPRESSION_RATIO: u64 = 255;
+
 /// Checks a name that came from outside. `what` says whose it is.
 pub fn check_name(what: &str, name: &str) -> Result<(), String> {
     if name.is_empty() || name.len() > MAX_NAME_BYTES {

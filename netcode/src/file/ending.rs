@@ -1,10 +1,13 @@
 //! The end of a match file: all that it takes to go on from there.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use phalanx_core::{Fault, Print, Simulation, Stepped};
+use phalanx_core::{Print, Simulation, Stepped};
 
-use super::{Error, Reader, Record, Snapshot, Writer};
+use super::{
+    Error, Reader, ReplayError, Snapshot, Writer,
+    timeline::{Index, check},
+};
 use crate::{GameId, Header, Ledger, log::Log};
 
 /// The last good snapshot of a file, and the entries and prints since.
@@ -21,31 +24,6 @@ pub struct Ending {
     pub(crate) len: usize,
 }
 
-/// Why a file's match cannot be played again.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum ReplayError {
-    /// The file is of another game, module or packs.
-    #[error("{0}")]
-    OtherGame(String),
-    /// The file does not give the print that it holds.
-    #[error("turn {turn} was recorded with the print {recorded}, and now gives {found}")]
-    OtherPrint {
-        /// The turn.
-        turn: u64,
-        /// What the file holds.
-        recorded: Print,
-        /// What came out.
-        found: Print,
-    },
-    /// The file is damaged.
-    #[error(transparent)]
-    File(#[from] Error),
-    /// The game failed.
-    #[error(transparent)]
-    Game(#[from] Fault),
-}
-
 impl Ending {
     /// Reads a file to its end or its cut. A damaged record is an error.
     pub fn read(file: Reader<'_>) -> Result<Self, Error> {
@@ -56,40 +34,23 @@ impl Ending {
     }
 
     /// Reads a file up to any damage, which is returned too.
-    pub(crate) fn salvage(mut file: Reader<'_>) -> (Self, Option<Error>) {
-        let discredited: BTreeSet<_> = file
-            .clone()
-            .filter_map(|record| if let Ok(Record::Discredited(at)) = record { Some(at) } else { None })
-            .collect();
-        let (log, prints) = (Log::new(file.ledger().clone()), BTreeMap::new());
-        let (header, writer, len) = (file.header().clone(), file.writer(), file.frames.offset);
-        let mut ending = Self { header, snapshot: None, log, prints, writer, len };
-        while let Some(record) = file.next() {
-            match record {
-                Err(damage) => return (ending, Some(damage)),
-                Ok(Record::Entry(entry)) => ending.log.append(entry).expect("the reader took this entry in"),
-                Ok(Record::Print(turn, print)) => _ = ending.prints.insert(turn, print),
-                Ok(Record::Rebase(snapshot)) => {
-                    ending.log = Log::new(snapshot.ledger.clone());
-                    ending.prints = [(snapshot.ledger.turn, snapshot.print)].into();
-                    ending.snapshot = Some(snapshot);
-                }
-                Ok(Record::Snapshot(snapshot)) if !discredited.contains(&snapshot.ledger.entries) => {
-                    ending.advance(snapshot)
-                }
-                Ok(_) => {}
-            }
-            (ending.writer, ending.len) = (file.writer(), file.frames.offset);
-        }
-        (ending, None)
+    pub(crate) fn salvage(file: Reader<'_>) -> (Self, Option<Error>) {
+        let (header, bytes) = (file.header().clone(), file.frames.bytes);
+        let (index, damage) = Index::of(file);
+        (Self::of(header, &index, bytes), damage)
     }
 
-    fn advance(&mut self, snapshot: Snapshot) {
-        if self.log.ledger_at(snapshot.ledger.entries).as_ref() == Some(&snapshot.ledger) {
-            self.log.trim(|dropped, _| dropped < snapshot.ledger.entries);
-            self.prints = self.prints.split_off(&snapshot.ledger.turn);
-            self.snapshot = Some(snapshot);
-        }
+    pub(super) fn of(header: Header, index: &Index, file: &[u8]) -> Self {
+        // A snapshot whose ledger does not lead to the file's end is of no use. The last rebase's always does.
+        let mut usable = index.worlds.iter().rev().filter_map(|(&turn, world)| {
+            let mut log = Log::new(world.ledger.clone());
+            let first = index.turn(turn + 1).map_or(index.open, |next| next.entries.start);
+            index.decode(first..index.entries.len(), file).try_for_each(|entry| log.append(entry)).ok()?;
+            (*log.head() == index.ledger).then_some((turn, world, log))
+        });
+        let (turn, world, log) = usable.next().expect("the reader went on from the setup or a rebase");
+        let prints = index.prints.range(turn..).map(|(&turn, &print)| (turn, print)).collect();
+        Self { header, snapshot: world.snapshot(file), log, prints, writer: index.writer.clone(), len: index.len }
     }
 
     /// What the match started from.
@@ -113,24 +74,17 @@ impl Ending {
     /// ledger right after that turn; the [open entries](Self::open_entries) are yet to be played.
     pub fn replay(&self, game: &GameId, simulation: &mut dyn Simulation) -> Result<Ledger, ReplayError> {
         self.header.game.difference("the file", game).map_or(Ok(()), |how| Err(ReplayError::OtherGame(how)))?;
-        let check = |simulation: &mut dyn Simulation, turn, recorded: Option<&Print>| match recorded {
-            Some(&recorded) => match simulation.print(turn)? {
-                found if found != recorded => Err(ReplayError::OtherPrint { turn, recorded, found }),
-                _ => Ok(()),
-            },
-            None => Ok(()),
-        };
         match &self.snapshot {
             Some(snapshot) => {
                 simulation.load(&snapshot.unpack()?)?;
-                check(simulation, snapshot.ledger.turn, Some(&snapshot.print))?;
+                check(simulation, snapshot.ledger.turn, Some(snapshot.print))?;
             }
             None => simulation.start(&self.header.setup)?,
         }
         let end = self.ledger().entries - self.open_entries().len() as u64;
         for kept in self.log.after(self.log.start()).into_iter().flatten().take((end - self.log.start()) as usize) {
             if let Some(Stepped { turn, .. }) = kept.entry.play(simulation, |_, _| ())? {
-                check(simulation, turn, self.prints.get(&turn))?;
+                check(simulation, turn, self.prints.get(&turn).copied())?;
             }
         }
         Ok(self.log.ledger_at(end).expect("the log reaches there"))

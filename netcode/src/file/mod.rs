@@ -3,12 +3,20 @@
 //! A file is only ever appended to. Cut anywhere, it yields every whole record before the cut.
 
 mod ending;
+mod timeline;
 
 use phalanx_core::{Portable, Print};
 use twox_hash::XxHash3_64;
 
-pub use self::ending::{Ending, ReplayError};
-use crate::{Desync, Entry, Header, Ledger, Report, bulk::Packed, limits::MAX_RECORD_BYTES};
+pub use self::{
+    ending::Ending,
+    timeline::{Landmark, Playhead, ReplayError, Replayed, Timeline},
+};
+use crate::{
+    Desync, Entry, Header, Ledger, Report, Settings,
+    bulk::Packed,
+    limits::{MAX_COMPRESSION_RATIO, MAX_RECORD_BYTES, SNAPSHOT_BYTES_PER_TURN},
+};
 
 const MAGIC: &[u8; 8] = b"PHXMATCH";
 const VERSION: u32 = 1;
@@ -63,7 +71,16 @@ impl Snapshot {
 
     /// The bytes for [`Simulation::load`](phalanx_core::Simulation::load).
     pub fn unpack(&self) -> Result<Vec<u8>, Error> {
+        let (stated, packed) = (self.packed.len, self.packed.packed_len());
+        if stated > packed.saturating_mul(MAX_COMPRESSION_RATIO).min(MAX_RECORD_BYTES as u64) {
+            return Err(Error::Inflated { stated, packed });
+        }
         self.packed.unpack().ok_or(Error::Snapshot)
+    }
+
+    /// The turns from this snapshot to a file's next. A large world's are spaced out, so that files stay small.
+    pub fn spacing(&self, settings: &Settings) -> u64 {
+        (self.packed.packed_len() / SNAPSHOT_BYTES_PER_TURN).max(settings.snapshot_every.into())
     }
 }
 
@@ -91,6 +108,20 @@ pub enum Error {
     /// A snapshot does not unpack.
     #[error("a snapshot is damaged: it does not unpack to its stated size")]
     Snapshot,
+    /// A snapshot claims more bytes than it could hold, or than the limit.
+    #[error(
+        "a snapshot claims that its {packed} bytes unpack to {stated}; the limits are {MAX_COMPRESSION_RATIO} to 1, and \
+         {MAX_RECORD_BYTES} bytes"
+    )]
+    Inflated {
+        /// Its size once unpacked, as it says.
+        stated: u64,
+        /// Its size in the file.
+        packed: u64,
+    },
+    /// A snapshot's ledger is not the one that the entries give.
+    #[error("a snapshot is damaged: the entries after it cannot follow it")]
+    Ledger,
     /// A record is over [`MAX_RECORD_BYTES`].
     #[error("a record is larger than {MAX_RECORD_BYTES} bytes")]
     TooLarge,
@@ -153,6 +184,18 @@ impl Writer {
         out.extend_from_slice(&self.checksum.to_le_bytes());
         Ok(())
     }
+}
+
+/// A save: a file that starts at a snapshot. `entries` are those that have come since.
+pub fn write_save(
+    header: &Header,
+    snapshot: Snapshot,
+    entries: impl IntoIterator<Item = Entry>,
+) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    let mut writer = Writer::begin(header, &mut bytes)?;
+    let mut records = [Record::Rebase(snapshot)].into_iter().chain(entries.into_iter().map(Record::Entry));
+    records.try_for_each(|record| writer.record(&record, &mut bytes)).map(|()| bytes)
 }
 
 /// Reads a file's records in order, checking that the entries make a stream. It ends at a cut or at the first error.
@@ -237,29 +280,44 @@ impl<'a> Reader<'a> {
     }
 
     fn read(&mut self) -> Result<Option<Record>, Box<dyn std::error::Error>> {
-        let record = loop {
-            let Some((kind, body)) = self.frames.next()? else { return Ok(None) };
-            break match kind {
-                ENTRY => Record::Entry(Entry::from_bytes(body)?),
-                PRINT => Portable::from_bytes(body).map(|(turn, print)| Record::Print(turn, print))?,
-                SNAPSHOT => Record::Snapshot(Snapshot::from_bytes(body)?),
-                DESYNC => Record::Desync(Desync::from_bytes(body)?),
-                REBASE => Record::Rebase(Snapshot::from_bytes(body)?),
-                DISCREDITED => Record::Discredited(u64::from_bytes(body)?),
-                REPORT => Record::Report(Portable::from_bytes(body)?),
-                OPTIONAL.. => continue,
-                _ => return Err(format!("its kind, {kind}, is unknown to this build").into()),
-            };
+        while let Some((kind, body)) = self.frames.next()? {
+            if let Some(record) = self.decode(kind, body)? {
+                return Ok(Some(record));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Takes in a record; none is an optional one that this build does not know.
+    fn decode(&mut self, kind: u8, body: &[u8]) -> Result<Option<Record>, Box<dyn std::error::Error>> {
+        let record = match kind {
+            ENTRY => Record::Entry(Entry::from_bytes(body)?),
+            PRINT => Portable::from_bytes(body).map(|(turn, print)| Record::Print(turn, print))?,
+            SNAPSHOT => Record::Snapshot(Snapshot::from_bytes(body)?),
+            DESYNC => Record::Desync(Desync::from_bytes(body)?),
+            REBASE => Record::Rebase(Snapshot::from_bytes(body)?),
+            DISCREDITED => Record::Discredited(u64::from_bytes(body)?),
+            REPORT => Record::Report(Portable::from_bytes(body)?),
+            OPTIONAL.. => return Ok(None),
+            _ => return Err(format!("its kind, {kind}, is unknown to this build").into()),
         };
         match &record {
             Record::Entry(entry) => _ = self.ledger.append(entry)?,
-            Record::Snapshot(snapshot) | Record::Rebase(snapshot) if !snapshot.ledger.fits(&self.header) => {
-                return Err("its snapshot is not of this match".into());
-            }
-            Record::Rebase(snapshot) => self.ledger = snapshot.ledger.clone(),
+            Record::Snapshot(snapshot) | Record::Rebase(snapshot) => self.take_world(kind, &snapshot.ledger)?,
             _ => {}
         }
         Ok(Some(record))
+    }
+
+    /// Takes in the ledger of a snapshot or rebase.
+    fn take_world(&mut self, kind: u8, ledger: &Ledger) -> Result<(), &'static str> {
+        if !ledger.fits(&self.header) {
+            return Err("its snapshot is not of this match");
+        }
+        if kind == REBASE {
+            self.ledger.clone_from(ledger);
+        }
+        Ok(())
     }
 }
 
