@@ -61,10 +61,10 @@ pub use phalanx_derive::{Portable, Row, World};
 pub use self::{
     calendar::{Calendar, Date},
     dice::{Dice, Roller, Rolls},
-    engine::Engine,
+    engine::{Engine, Image, Layout},
     game::{
-        Game, Holder, Outcome, Queries, Refusal, Rule, Seat, SeatChange, SeatInfo, SeatOption, Setup, SetupError,
-        Sight, Turn,
+        Game, Handover, Holder, Leftover, Migration, Outcome, Queries, Refusal, Rule, Seat, SeatChange, SeatInfo,
+        SeatOption, Setup, SetupError, Sight, Turn,
     },
     number::{Angle, Fix32, Fix64, ParseNumberError, Vec2},
     portable::{DecodeError, Portable, Reader, Stored},
@@ -81,7 +81,7 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// What the derives and macros expand to. Not part of the public interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use alloc::vec::Vec;
+    pub use alloc::{string::String, vec::Vec};
 
     use crate::{
         Column, Stored,

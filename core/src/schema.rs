@@ -165,3 +165,51 @@ impl Registry {
         &self.types
     }
 }
+
+/// Whether two shapes, each with its own list of types, have the same fields and variants in the same order, and so the
+/// same bytes. The names of types do not count, and `ids` says whether those of two rows do.
+pub fn alike(a: (&[Type], &Shape), b: (&[Type], &Shape), ids: &dyn Fn(&str, &str) -> bool) -> bool {
+    fn pair<'a>(a: &'a Fields, b: &'a Fields, left: &mut Vec<(&'a Shape, &'a Shape)>) -> bool {
+        left.extend(a.iter().zip(b).map(|(a, b)| (&a.1, &b.1)));
+        a.iter().map(|field| &field.0).eq(b.iter().map(|field| &field.0))
+    }
+    // A list and not recursion, as a type may contain itself.
+    let (mut left, mut seen) = (Vec::from([(a.1, b.1)]), Vec::new());
+    while let Some(shapes) = left.pop() {
+        let same = match shapes {
+            (Shape::Id(a), Shape::Id(b)) => ids(a, b),
+            (Shape::Array(_, a), Shape::Array(_, b)) if a != b => false,
+            (Shape::Option(a), Shape::Option(b))
+            | (Shape::List(a), Shape::List(b))
+            | (Shape::Set(a), Shape::Set(b))
+            | (Shape::Array(a, _), Shape::Array(b, _)) => {
+                left.push((a, b));
+                true
+            }
+            (Shape::Map(a_key, a), Shape::Map(b_key, b)) => {
+                left.extend([(&**a_key, &**b_key), (a, b)]);
+                true
+            }
+            (Shape::Tuple(a), Shape::Tuple(b)) => {
+                left.extend(a.iter().zip(b));
+                a.len() == b.len()
+            }
+            (&Shape::Named(i), &Shape::Named(j)) if seen.contains(&(i, j)) => true,
+            (&Shape::Named(i), &Shape::Named(j)) => {
+                seen.push((i, j));
+                match (a.0.get(i as usize).map(|ty| &ty.body), b.0.get(j as usize).map(|ty| &ty.body)) {
+                    (Some(Body::Struct(a)), Some(Body::Struct(b))) => pair(a, b, &mut left),
+                    (Some(Body::Enum(a)), Some(Body::Enum(b))) => {
+                        a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.0 == b.0 && pair(&a.1, &b.1, &mut left))
+                    }
+                    _ => false,
+                }
+            }
+            (a, b) => a == b,
+        };
+        if !same {
+            return false;
+        }
+    }
+    true
+}

@@ -3,8 +3,8 @@
 use alloc::{boxed::Box, string::String, vec::Vec};
 
 use crate::{
-    Outcome, Portable, Print, Refusal, Seat, SeatChange, SeatOption, Setup, SetupError, Sight, pack::PackError,
-    schema::Description,
+    Handover, Outcome, Portable, Print, Refusal, Seat, SeatChange, SeatOption, Setup, SetupError, Sight,
+    pack::PackError, schema::Description,
 };
 
 /// A game being played, seen as bytes. A linked [`Engine`](crate::Engine), a wasmtime instance and a browser instance
@@ -108,6 +108,13 @@ pub trait Simulation {
         Err(Fault::Unsupported)
     }
 
+    /// Goes on from a snapshot that a host has carried over to this game's schema, and so has no print yet, and lets the
+    /// game [finish the work](crate::Game::migrate). Returns the names of the leftovers that the game dealt with. If it
+    /// is refused, nothing has changed.
+    fn migrate(&mut self, _snapshot: &[u8], _old: &Handover) -> Result<Vec<String>, Fault> {
+        Err(Fault::Unsupported)
+    }
+
     /// A fresh instance of the same game, with the packs that were last given and no match. A tie between two clients
     /// is settled by a replay in it.
     fn twin(&mut self) -> Result<Box<dyn Simulation>, Fault> {
@@ -144,6 +151,7 @@ macro_rules! forward_simulation {
             patch(turn: u64, patch: &$crate::Patch) -> ();
             drop_caches() -> ();
             corrupt(spot: $crate::Spot) -> ();
+            migrate(snapshot: &[u8], old: &$crate::Handover) -> $crate::__private::Vec<$crate::__private::String>;
         }
     };
     (@each $this:ident, $call:ident, $body:expr; $($name:ident($($argument:ident: $ty:ty),*) -> $result:ty;)*) => {$(

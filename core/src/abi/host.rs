@@ -4,8 +4,8 @@ use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use super::{Op, Reply, VERSION};
 use crate::{
-    Branch, Fault, Node, Patch, PieceId, Portable, Print, Refusal, Retention, Seat, SeatChange, SeatOption, Setup,
-    Sight, Simulation, Spot, Stepped, schema::Description,
+    Branch, Fault, Handover, Node, Patch, PieceId, Portable, Print, Refusal, Retention, Seat, SeatChange, SeatOption,
+    Setup, Sight, Simulation, Spot, Stepped, schema::Description,
 };
 
 /// A running module, as far as moving bytes in and out of it.
@@ -162,6 +162,10 @@ impl<I: Instance> Simulation for Module<I> {
 
     fn corrupt(&mut self, spot: Spot) -> Result<(), Fault> {
         self.ask(Op::Corrupt, &spot)
+    }
+
+    fn migrate(&mut self, snapshot: &[u8], old: &Handover) -> Result<Vec<String>, Fault> {
+        decode(Op::Migrate, &self.raw(Op::Migrate, &[&old.to_bytes(), snapshot].concat())?)
     }
 
     fn twin(&mut self) -> Result<Box<dyn Simulation>, Fault> {

@@ -10,7 +10,7 @@ use alloc::{format, string::String, vec::Vec};
 #[doc(hidden)]
 pub use self::guest::Guest;
 pub use self::host::{Instance, Module, check_version, missing_export, out_of_time, refuse_import};
-use crate::{Fault, Portable, Simulation};
+use crate::{DecodeError, Fault, Portable, Reader, Simulation};
 
 /// The version of the ABI that this engine speaks.
 pub const VERSION: u32 = 1;
@@ -40,6 +40,7 @@ pub enum Op {
     SeatOptions,
     UsePacks,
     Corrupt,
+    Migrate,
 }
 
 /// What a call returns, before it is decoded.
@@ -61,8 +62,11 @@ pub fn serve(simulation: &mut dyn Simulation, op: u32, input: &[u8]) -> Reply {
 }
 
 fn dispatch(simulation: &mut dyn Simulation, op: Op, input: &[u8]) -> Result<Vec<u8>, Fault> {
+    fn malformed(error: DecodeError) -> Fault {
+        Fault::BadCall(format!("the call's arguments are malformed: {error}"))
+    }
     fn read<T: Portable>(input: &[u8]) -> Result<T, Fault> {
-        T::from_bytes(input).map_err(|error| Fault::BadCall(format!("the call's arguments are malformed: {error}")))
+        T::from_bytes(input).map_err(malformed)
     }
     Ok(match op {
         Op::Describe => simulation.describe()?.to_bytes(),
@@ -90,6 +94,11 @@ fn dispatch(simulation: &mut dyn Simulation, op: Op, input: &[u8]) -> Result<Vec
         Op::SeatOptions => simulation.seat_options(&read(input)?)?.to_bytes(),
         Op::UsePacks => simulation.use_packs(&read::<Vec<_>>(input)?)?.to_bytes(),
         Op::Corrupt => simulation.corrupt(read(input)?)?.to_bytes(),
+        Op::Migrate => {
+            let mut input = Reader::new(input);
+            let old = input.read().map_err(malformed)?;
+            simulation.migrate(input.rest(), &old)?.to_bytes()
+        }
         Op::DropCaches => simulation.drop_caches()?.to_bytes(),
     })
 }

@@ -4,12 +4,13 @@ mod snapshot;
 mod state;
 mod tree;
 
-use alloc::{boxed::Box, format, vec::Vec};
+use alloc::{boxed::Box, format, string::String, vec::Vec};
 
+pub use self::snapshot::{Image, Layout};
 use self::state::State;
 use crate::{
-    Branch, Fault, Game, Holder, Node, Patch, PieceId, Portable, Print, Queries, Refusal, Retention, Seat, SeatChange,
-    SeatOption, Setup, Sight, Simulation, Spot, Stepped, Turn, Value, Workers,
+    Branch, Fault, Game, Handover, Holder, Migration, Node, Patch, PieceId, Portable, Print, Queries, Refusal,
+    Retention, Seat, SeatChange, SeatOption, Setup, Sight, Simulation, Spot, Stepped, Turn, Value, Workers,
     pack::{Intake, Lent, Packs},
     schema::{Description, PartKind, Registry},
     world::Part,
@@ -19,7 +20,7 @@ use crate::{
 pub struct Engine<G: Game> {
     description: Description,
     /// The types and parts alone, as a snapshot carries them.
-    layout: snapshot::Layout,
+    layout: Layout,
     queries: Queries<G>,
     intake: Intake,
     /// The packs for the next start or load, and those of the match in play.
@@ -56,7 +57,7 @@ impl<G: Game> Engine<G> {
     pub fn with_workers(workers: Workers) -> Self {
         let mut queries = Queries { types: Registry::default(), infos: Vec::new(), answers: Vec::new() };
         let parts = describe_parts::<G>(&mut queries.types);
-        let layout = snapshot::Layout { game: G::NAME.into(), types: queries.types.types().into(), parts };
+        let layout = Layout { game: G::NAME.into(), types: queries.types.types().into(), parts };
         let (command, event) = (G::Command::shape(&mut queries.types), G::Event::shape(&mut queries.types));
         G::queries(&mut queries);
         let mut intake = Intake::new();
@@ -192,7 +193,11 @@ impl<G: Game> Simulation for Engine<G> {
     }
 
     fn load(&mut self, snapshot: &[u8]) -> Result<u64, Fault> {
-        let state = snapshot::load(snapshot, &self.description, &self.layout, &self.workers)?;
+        let (mut state, stated) = snapshot::load(snapshot, &self.description, &self.layout, &self.workers)?;
+        let found = state.print(state.turn, &self.workers)?;
+        if found != stated {
+            return Err(Fault::Snapshot(format!("it is damaged: its print is {found}, not {stated} as it says")));
+        }
         self.adopt(state);
         self.packs = self.next_packs.clone();
         Ok(self.state()?.turn)
@@ -284,6 +289,16 @@ impl<G: Game> Simulation for Engine<G> {
         });
         self.corruption = allowed.then_some(spot);
         allowed.then_some(()).ok_or(Fault::BadCall("only a row's field, a cell or a value can be corrupted".into()))
+    }
+
+    fn migrate(&mut self, snapshot: &[u8], old: &Handover) -> Result<Vec<String>, Fault> {
+        let (mut state, _) = snapshot::load(snapshot, &self.description, &self.layout, &self.workers)?;
+        let mut migration =
+            Migration { setup: self.complete(&state.setup)?, turn: state.turn, old, settled: Vec::new() };
+        state.remake(|world: &mut G| world.migrate(&mut migration))?;
+        self.adopt(state);
+        self.packs = self.next_packs.clone();
+        Ok(migration.settled)
     }
 
     fn twin(&mut self) -> Result<Box<dyn Simulation>, Fault> {

@@ -14,15 +14,65 @@ const MAGIC: &[u8; 8] = b"PHXWORLD";
 const VERSION: u32 = 1;
 
 /// The schema that a snapshot carries, so that it can be read without its game.
-#[derive(PartialEq, Portable)]
-pub(super) struct Layout {
+#[derive(Clone, Debug, PartialEq, Eq, Portable)]
+pub struct Layout {
+    /// The game's name.
     pub game: String,
+    /// The structs and enums that the parts use.
     pub types: Vec<Type>,
+    /// The parts of the world.
     pub parts: Vec<PartInfo>,
 }
 
 /// The pieces of each column of each part.
 type Pieces<'a> = Vec<Vec<Vec<Cow<'a, [u8]>>>>;
+
+/// A snapshot taken apart, for tools that read or change it without its game. Only a game's `load` checks the pieces.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Image<'a> {
+    /// The turn after which it was taken.
+    pub turn: u64,
+    /// The print that it states.
+    pub print: Print,
+    /// Its schema.
+    pub layout: Layout,
+    /// The pieces of each column of each part.
+    pub pieces: Pieces<'a>,
+}
+
+impl<'a> Image<'a> {
+    /// Takes a snapshot apart, without copying its pieces.
+    pub fn read(snapshot: &'a [u8]) -> Result<Self, Fault> {
+        let damaged = |error: DecodeError| Fault::Snapshot(format!("it is damaged: {error}"));
+        let mut input = Reader::new(snapshot.strip_prefix(MAGIC).ok_or(Fault::Snapshot("it is no snapshot".into()))?);
+        let version: u32 = input.read().map_err(damaged)?;
+        if version != VERSION {
+            return Err(Fault::Snapshot(format!("it has format version {version}, and this engine reads {VERSION}")));
+        }
+        let (turn, print, layout) = input.read().map_err(damaged)?;
+        Ok(Self { pieces: read_pieces(input, &layout).map_err(damaged)?, turn, print, layout })
+    }
+
+    /// The snapshot.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut out = head(self.turn, self.print, &self.layout);
+        for column in self.pieces.iter().flatten() {
+            out.extend_from_slice(&(column.len() as u32).to_le_bytes());
+            for piece in column {
+                out.extend_from_slice(&(piece.len() as u32).to_le_bytes());
+                out.extend_from_slice(piece);
+            }
+        }
+        out
+    }
+}
+
+fn head(turn: u64, print: Print, layout: &Layout) -> Vec<u8> {
+    let mut head = MAGIC.to_vec();
+    (VERSION, turn, print).encode(&mut head);
+    layout.encode(&mut head);
+    head
+}
 
 pub(super) fn save<W: World>(
     state: &mut State<W>,
@@ -31,10 +81,7 @@ pub(super) fn save<W: World>(
     print: Print,
     workers: &Workers,
 ) -> Result<Vec<u8>, Fault> {
-    let back = state.back(turn)?;
-    let mut head = MAGIC.to_vec();
-    (VERSION, turn, print).encode(&mut head);
-    layout.encode(&mut head);
+    let (back, head) = (state.back(turn)?, head(turn, print, layout));
 
     // Find each column's size first, so that the output is allocated once and columns can fill it side by side.
     let parts = state.parts();
@@ -77,27 +124,18 @@ fn write_column(column: &dyn Track, back: usize, write: &mut dyn FnMut(&[u8])) {
     }
 }
 
+/// The world of a snapshot, and the print that it states.
 pub(super) fn load<W: World>(
     bytes: &[u8],
     game: &Description,
     layout: &Layout,
     workers: &Workers,
-) -> Result<State<W>, Fault> {
-    let damaged = |error: DecodeError| Fault::Snapshot(format!("it is damaged: {error}"));
-    let mut input = Reader::new(bytes.strip_prefix(MAGIC).ok_or(Fault::Snapshot("it is no snapshot".into()))?);
-    let version: u32 = input.read().map_err(damaged)?;
-    if version != VERSION {
-        return Err(Fault::Snapshot(format!("it has format version {version}, and this engine reads {VERSION}")));
+) -> Result<(State<W>, Print), Fault> {
+    let image = Image::read(bytes)?;
+    if image.layout != *layout {
+        return Err(Fault::Snapshot(difference(&image.layout, layout)));
     }
-    let (turn, print, theirs): (u64, Print, Layout) = input.read().map_err(damaged)?;
-    if theirs != *layout {
-        return Err(Fault::Snapshot(difference(&theirs, layout)));
-    }
-    let mut state = build(turn, read_pieces(input, layout).map_err(damaged)?, game, workers)?;
-    match state.print(turn, workers)? {
-        found if found == print => Ok(state),
-        found => Err(Fault::Snapshot(format!("it is damaged: its print is {found}, not {print} as it says"))),
-    }
+    Ok((build(image.turn, image.pieces, game, workers)?, image.print))
 }
 
 fn read_pieces<'a>(mut input: Reader<'a>, layout: &Layout) -> Result<Pieces<'a>, DecodeError> {

@@ -52,11 +52,24 @@ impl<W: World> State<W> {
     pub fn new(setup: Value<Setup>, world: W, turn: u64) -> Self {
         let (checkpoints, tree) = (VecDeque::new(), Tree::default());
         let mut state = Self { setup, world, turn, print: None, open: None, checkpoints, tree };
-        for (column, place) in state.columns().zip(0..) {
+        state.place();
+        state
+    }
+
+    fn place(&mut self) {
+        for (column, place) in self.columns().zip(0..) {
             *column.place() = Some(place);
             column.end();
         }
-        state
+    }
+
+    /// Changes a world that has not been printed or played, by the rules for one that is being made.
+    pub fn remake<T>(&mut self, change: impl FnOnce(&mut W) -> T) -> T {
+        self.columns().for_each(|column| *column.place() = None);
+        let result = change(&mut self.world);
+        self.world.parts(&mut |part| part.drop_cache());
+        self.place();
+        result
     }
 
     pub fn parts(&mut self) -> Parts<'_> {

@@ -1,5 +1,6 @@
 //! What a game's author implements, and what the engine hands to it.
 
+mod migration;
 mod read;
 mod seat;
 mod setup;
@@ -8,6 +9,7 @@ mod turn;
 use alloc::{string::String, vec::Vec};
 
 pub use self::{
+    migration::{Handover, Leftover, Migration},
     read::{Outcome, Queries, Sight},
     seat::{Holder, Seat, SeatChange, SeatInfo},
     setup::{Rule, SeatOption, Setup, SetupError},
@@ -73,6 +75,13 @@ pub trait Game: World {
 
     /// Hides what a seat may not see. Only thin clients are held to it: one that simulates has the whole world.
     fn sight(&self, _seat: Seat, _sight: &mut Sight) {}
+
+    /// Finishes taking over a save from another version of the game, or one with other packs. All that has kept its
+    /// name is in place, and what is new has its default. As in [`start`](Self::start), spawns take effect at once and
+    /// whole parts may be replaced.
+    fn migrate(&mut self, _old: &mut Migration<'_>) -> Result<(), SetupError> {
+        Ok(())
+    }
 }
 
 /// Why a command was not carried out. Its sender is told. Make one from text with `.into()` or `?`.

@@ -24,6 +24,7 @@ use core::{iter::repeat_n, str::FromStr};
 
 use serde_json::{Map, Value, json};
 
+pub use self::stored::stored_size;
 use crate::{
     Angle, DecodeError, Fix32, Fix64, Portable, Reader,
     schema::{Body, Fields, Shape, Type},

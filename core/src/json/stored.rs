@@ -8,12 +8,20 @@ use crate::{
     schema::{Body, Fields, Shape, Type},
 };
 
+/// Shapes that sizing one type may visit: far more than any row has.
+const MAX_SIZING_STEPS: usize = 1 << 16;
+
 pub(super) fn encoded(types: &[Type], shape: &Shape, bytes: &[u8]) -> Result<Vec<u8>, Error> {
     let budget = (bytes.len() + 1).saturating_mul(MAX_VALUES_PER_BYTE);
     let mut converter = Converter { types, input: Reader::new(bytes), out: Vec::new(), budget };
     converter.value(shape, 0)?;
     converter.input.finish()?;
     Ok(converter.out)
+}
+
+/// The bytes in a shape's stored form.
+pub fn stored_size(types: &[Type], shape: &Shape) -> Result<usize, Error> {
+    Converter { types, input: Reader::new(&[]), out: Vec::new(), budget: MAX_SIZING_STEPS }.size(shape, 0)
 }
 
 struct Converter<'a> {

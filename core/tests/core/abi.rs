@@ -48,6 +48,7 @@ fn transcript(simulation: &mut dyn Simulation) -> Vec<Result<String, Fault>> {
             shown(simulation.piece(0, deck)),
             shown(simulation.drop_caches()),
             shown(simulation.load(&snapshot[..if seats == 2 { snapshot.len() } else { 20 }])),
+            shown(simulation.migrate(&snapshot[..if seats == 2 { snapshot.len() } else { 20 }], &Handover::default())),
             shown(simulation.print(0)),
             shown(simulation.corrupt(Spot { part: if seats == 2 { 3 } else { 9 }, column: 0, row: 0 })),
         ]);
@@ -66,7 +67,7 @@ fn every_call_gives_through_a_module_what_it_gives_directly() {
     let direct = transcript(&mut Engine::<Duel>::new());
     assert_eq!(through, direct);
 
-    let (unstarted, playing) = direct[2..].split_at(20);
+    let (unstarted, playing) = direct[2..].split_at(21);
     assert!(unstarted.iter().all(Result::is_err) && playing.iter().all(Result::is_ok), "{direct:?}");
     assert_eq!(unstarted[6], Err(Fault::NotStarted));
     let unknown = Reply { failed: true, bytes: Fault::Unsupported.to_bytes() };

@@ -91,6 +91,11 @@ impl Game for Realms {
         start::world(setup, setup.packs().data::<Numbers>().clone())
     }
 
+    fn migrate(&mut self, old: &mut Migration<'_>) -> Result<(), SetupError> {
+        *self.numbers = old.setup().packs().data::<Numbers>().clone();
+        Ok(())
+    }
+
     fn command(&mut self, seat: Seat, command: Command, turn: &mut Turn<Event>) -> Result<(), Refusal> {
         self.carry_out(self.country_of(seat)?, command, turn)
     }
