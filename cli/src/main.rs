@@ -4,7 +4,9 @@ mod bot;
 mod demo;
 mod files;
 mod games;
+mod http;
 mod interrupt;
+mod matches;
 mod options;
 mod output;
 mod run;
@@ -13,7 +15,10 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{Args, Parser, Subcommand};
+use phalanx_netcode::trace;
+use tracing::Level;
+use tracing_subscriber::{filter::Targets, prelude::*};
 
 use self::output::Output;
 
@@ -33,25 +38,52 @@ enum Command {
     /// Start a local relay with a skirmish room and bots, and print the address to play at
     Demo(demo::Arguments),
     /// Run the relay, which also serves the site and the modules
-    Serve(serve::Arguments),
+    Serve(Traced<serve::Arguments>),
     /// Play a seat in a room, with the commands that the game suggests
-    Bot(Box<bot::Arguments>),
+    Bot(Box<Traced<bot::Arguments>>),
     /// Play a match offline, every seat giving seeded commands
     Run(run::Arguments),
     /// Play one match on every target, and compare every turn
     Verify(verify::Arguments),
+    /// List a relay's stored matches, or download one
+    Matches(matches::Arguments),
+}
+
+#[derive(Args)]
+struct Traced<A: Args> {
+    /// Write each wire message to standard error, decoded, without tokens and passwords
+    #[arg(long)]
+    trace: bool,
+    #[command(flatten)]
+    arguments: A,
+}
+
+fn start_log(command: &Command) {
+    let traced = match command {
+        Command::Serve(serve) => serve.trace,
+        Command::Bot(bot) => bot.trace,
+        _ => false,
+    };
+    let wire = if traced { Level::TRACE } else { Level::INFO };
+    let log =
+        tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);
+    tracing_subscriber::registry()
+        .with(log)
+        .with(Targets::new().with_default(Level::INFO).with_target(trace::TARGET, wire))
+        .init();
 }
 
 fn main() -> ExitCode {
     let Arguments { command, json } = Arguments::parse();
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).log_internal_errors(false).init();
+    start_log(&command);
     let output = Output { json };
     let status = match command {
         Command::Demo(arguments) => demo::main(&arguments, output),
-        Command::Serve(arguments) => serve::main(&arguments, output),
-        Command::Bot(arguments) => bot::main(&arguments, output),
+        Command::Serve(traced) => serve::main(&traced.arguments, output),
+        Command::Bot(traced) => bot::main(&traced.arguments, output),
         Command::Run(arguments) => run::main(&arguments, output),
         Command::Verify(arguments) => verify::main(&arguments, output),
+        Command::Matches(arguments) => matches::main(&arguments, output),
     };
     ExitCode::from(status.unwrap_or_else(|error| output.failure(&error)) as u8)
 }

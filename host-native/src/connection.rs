@@ -10,7 +10,10 @@ use std::{
 use mio::{Events, Poll, Token, Waker};
 use phalanx_core::{Game, Portable, Simulation};
 use phalanx_netcode::{
-    Client, ClientConfig, ClientError, Event, GameId, Lane, SendError, Transmit, limits::check_name,
+    Client, ClientConfig, ClientError, Event, GameId, Lane, SendError, Transmit,
+    limits::check_name,
+    trace,
+    wire::{Down, Up},
 };
 
 use crate::{
@@ -109,7 +112,10 @@ impl<S: Simulation> Connection<S> {
             loop {
                 match socket.poll(self.readiness.registry()) {
                     Ok(Some(News::Opened)) => self.client.handle_open(self.began.elapsed(), lane),
-                    Ok(Some(News::Message(bytes))) => self.client.handle_message(self.began.elapsed(), lane, &bytes),
+                    Ok(Some(News::Message(bytes))) => {
+                        tracing::trace!(target: trace::TARGET, "{lane:?} received {}", trace::line::<Down>(&bytes));
+                        self.client.handle_message(self.began.elapsed(), lane, &bytes);
+                    }
                     Ok(None) => break true,
                     Err(why) => {
                         self.client.handle_close(self.began.elapsed(), lane, &why);
@@ -127,6 +133,7 @@ impl<S: Simulation> Connection<S> {
             match transmit {
                 Transmit::Send(lane, message) => {
                     if let Some(socket) = self.sockets.get_mut(&lane) {
+                        tracing::trace!(target: trace::TARGET, "{lane:?} sent {}", trace::line::<Up>(&message));
                         socket.send(message);
                     }
                 }

@@ -16,6 +16,7 @@ mod report;
 mod room;
 mod settings;
 mod stream;
+pub mod trace;
 pub mod wire;
 
 pub use self::{

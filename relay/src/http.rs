@@ -1,6 +1,6 @@
 //! The relay's routes.
 
-use std::sync::Arc;
+use std::{io, sync::Arc};
 
 use bytes::Bytes;
 use http_body_util::Full;
@@ -9,7 +9,13 @@ use percent_encoding::percent_decode_str;
 use phalanx_netcode::{Digest, GameId, RoomInfo, limits::check_name};
 use serde_json::{Value, json};
 
-use crate::{link, rooms::Rooms, task::blocking};
+use crate::{
+    Store,
+    archive::{self, Asker},
+    link,
+    rooms::Rooms,
+    task::blocking,
+};
 
 type Reply = hyper::http::Result<Response<Full<Bytes>>>;
 
@@ -33,6 +39,14 @@ pub(crate) async fn respond(rooms: Arc<Rooms>, request: Request<Incoming>) -> Re
     let module = path.strip_prefix("modules/").and_then(|file| file.strip_suffix(".wasm"));
     if let Some(digest) = module.or(path.strip_prefix("packs/")).and_then(|digest| digest.parse().ok()) {
         return asset(&rooms, digest, media_type(path)).await;
+    }
+    if path == "matches.json" {
+        let list = |store: &dyn Store, asker: &Asker| Ok(Some(archive::list(store, asker)?.to_string().into()));
+        return from_store(&rooms, Asker::new(&request), media_type(path), list).await;
+    }
+    if let Some(id) = path.strip_prefix("matches/").and_then(|file| file.strip_suffix(".phx")?.parse().ok()) {
+        let file = move |store: &dyn Store, asker: &Asker| archive::file(store, asker, id);
+        return from_store(&rooms, Asker::new(&request), media_type(path), file).await;
     }
     let (site, path) = (&rooms.site, if path.is_empty() { "index.html" } else { path });
     let body = match path {
@@ -77,8 +91,7 @@ fn live(name: &str, room: &RoomInfo) -> Value {
 }
 
 fn listing(name: &str, game: &GameId, [taken, seats]: [u16; 2], started: bool, locked: bool) -> Value {
-    let packs = game.packs.iter().map(|pack| json!({ "name": pack.name, "digest": pack.digest.to_string() }));
-    json!({ "name": name, "game": game.name, "module": game.module.to_string(), "packs": Value::from_iter(packs),
+    json!({ "name": name, "game": game.name, "module": game.module.to_string(), "packs": archive::packs(game),
         "taken": taken, "seats": seats, "started": started, "locked": locked })
 }
 
@@ -91,8 +104,27 @@ async fn asset(rooms: &Rooms, digest: Digest, media_type: &str) -> Reply {
     match found {
         Ok(Some(bytes)) => reply(StatusCode::OK, media_type, "public, max-age=31536000, immutable", bytes),
         Ok(None) => error(StatusCode::NOT_FOUND, "there is no such module or pack".into()),
-        Err(problem) => error(StatusCode::INTERNAL_SERVER_ERROR, format!("the store failed: {}", problem.kind())),
+        Err(problem) => store_failed(&problem),
     }
+}
+
+/// Answers with what `read` finds in the store. That may depend on a password, so no cache must keep it.
+async fn from_store(
+    rooms: &Rooms,
+    asker: Asker,
+    media_type: &str,
+    read: impl FnOnce(&dyn Store, &Asker) -> io::Result<Option<Vec<u8>>> + Send + 'static,
+) -> Reply {
+    let store = rooms.store.clone();
+    match blocking(move || read(&*store, &asker)).await {
+        Ok(Some(bytes)) => reply(StatusCode::OK, media_type, "no-store", bytes.into()),
+        Ok(None) => error(StatusCode::NOT_FOUND, "there is no such file, or its room has a password".into()),
+        Err(problem) => store_failed(&problem),
+    }
+}
+
+fn store_failed(problem: &io::Error) -> Reply {
+    error(StatusCode::INTERNAL_SERVER_ERROR, format!("the store failed: {}", problem.kind()))
 }
 
 fn list(items: impl Iterator<Item = Value>) -> Bytes {

@@ -5,10 +5,12 @@
 //! | `/rooms/NAME`, as a websocket | a link to that room |
 //! | `/rooms/NAME` | that room or its stored match, as JSON |
 //! | `/rooms.json` | the rooms that clients are in |
+//! | `/matches.json`, `/matches/ID.phx` | the stored matches, and one's journal |
 //! | `/games.json` | the games whose modules are served |
 //! | `/modules/DIGEST.wasm`, `/packs/DIGEST` | a module or pack |
 //! | anything else | a file of the site |
 
+mod archive;
 mod http;
 mod link;
 mod rooms;
@@ -25,7 +27,7 @@ use tokio::net::TcpListener;
 use self::rooms::Rooms;
 pub use self::{
     site::Site,
-    store::{Directory, Journal, Store, StoredMatch},
+    store::{Directory, Journal, Store, StoredMatch, Summary},
 };
 
 /// How long a connection may take over the head of a request, so that one which stalls is not held for ever.

@@ -6,24 +6,40 @@ use std::{
     io::{self, Read, Seek, Write},
     path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::SystemTime,
 };
 
 use phalanx_netcode::{
-    Digest, GameId, Header, MatchId,
-    file::{self, Reader},
+    Digest, Entry, GameId, Header, MatchId,
+    file::{self, Reader, Record},
 };
 
-/// Bytes that are read of each journal at the start, to index it. No header is larger.
+/// Bytes that are read of a journal to index it, and to find its players. No header is larger.
 const MAX_HEADER_BYTES: u64 = 1 << 20;
 
 /// The relay's storage. Names that clients chose are only ever looked up, and never become paths.
-/// All but the two that find are called on threads that may block.
+/// All but those that find are called on threads that may block.
 pub trait Store: Send + Sync + 'static {
     /// The match of a room with this id, or else the one that was played there last.
     fn find(&self, room: &str, id: Option<MatchId>) -> Option<StoredMatch>;
 
     /// The latest match of a room that began with this token in a seat.
     fn find_by_token(&self, room: &str, token: Digest) -> Option<MatchId>;
+
+    /// The match with this id, in whichever room.
+    fn find_by_id(&self, id: MatchId) -> Option<StoredMatch>;
+
+    /// Every match, the one that was played last first.
+    fn matches(&self) -> io::Result<Vec<StoredMatch>>;
+
+    /// What a list shows of a match's journal, unless that was deleted.
+    fn summary(&self, id: MatchId) -> io::Result<Option<Summary>>;
+
+    /// A match's journal as it is now, unless it was deleted. It may end within a record that is being written.
+    fn copy(&self, id: MatchId) -> io::Result<Option<Vec<u8>>>;
+
+    /// A match's secrets, if it has any.
+    fn secrets(&self, id: MatchId) -> io::Result<Option<Vec<u8>>>;
 
     /// Creates the journal of a match that is new here.
     fn create(&self, header: &Header) -> io::Result<Arc<dyn Journal>>;
@@ -50,6 +66,8 @@ pub trait Store: Send + Sync + 'static {
 pub struct StoredMatch {
     /// Its id.
     pub id: MatchId,
+    /// Its room's name.
+    pub room: String,
     /// Its game and packs.
     pub game: GameId,
     /// Its number of seats.
@@ -58,6 +76,17 @@ pub struct StoredMatch {
     pub locked: bool,
     /// The digests of the tokens that it began with.
     pub tokens: Vec<Digest>,
+}
+
+/// What a list shows of a journal.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    /// Its size.
+    pub bytes: u64,
+    /// When it was last written.
+    pub played: SystemTime,
+    /// The name of the first player in each seat that had one. Those who came late to a long match may be missing.
+    pub players: Vec<String>,
 }
 
 /// A match file that is being written.
@@ -75,6 +104,8 @@ pub struct Directory {
     root: PathBuf,
     /// Each room's matches, the one played last at the end.
     rooms: Mutex<BTreeMap<String, Vec<StoredMatch>>>,
+    /// So that a list reads only the journals that have changed since the last.
+    summaries: Mutex<BTreeMap<MatchId, Summary>>,
     /// Two relays appending to one journal would ruin it.
     _lock: File,
 }
@@ -90,15 +121,13 @@ impl Directory {
             TryLockError::WouldBlock => io::Error::other("another relay is using it"),
             TryLockError::Error(error) => error,
         })?;
-        let store = Self { root: root.into(), rooms: Mutex::default(), _lock: lock };
+        let store = Self { root: root.into(), rooms: Mutex::default(), summaries: Mutex::default(), _lock: lock };
         let files = fs::read_dir(root.join("matches"))?
             .map(|entry| entry.and_then(|entry| Ok((entry.metadata()?.modified()?, entry.path()))));
         let mut files = files.collect::<io::Result<Vec<_>>>()?;
         files.sort();
         for (_, path) in files.iter().filter(|(_, path)| path.extension().is_some_and(|ending| ending == "phx")) {
-            let mut start = Vec::new();
-            File::open(path)?.take(MAX_HEADER_BYTES).read_to_end(&mut start)?;
-            match Reader::open(&start) {
+            match Reader::open(&start_of(path)?) {
                 Ok(file) if *path == store.journal(file.header().id) => store.index(file.header()),
                 Ok(_) => tracing::warn!(?path, "this journal is not named after its match, and is left alone"),
                 Err(error) => tracing::warn!(?path, %error, "this journal cannot be read, and is left alone"),
@@ -113,8 +142,14 @@ impl Directory {
 
     fn index(&self, Header { id, room, game, setup, locked, claims, .. }: &Header) {
         let tokens = claims.iter().map(|claim| claim.token).collect();
-        let stored =
-            StoredMatch { id: *id, game: game.clone(), seats: setup.seats.len() as u16, locked: *locked, tokens };
+        let stored = StoredMatch {
+            id: *id,
+            room: room.clone(),
+            game: game.clone(),
+            seats: setup.seats.len() as u16,
+            locked: *locked,
+            tokens,
+        };
         self.rooms().entry(room.clone()).or_default().push(stored);
     }
 
@@ -122,7 +157,7 @@ impl Directory {
         self.root.join(format!("matches/{id}.phx"))
     }
 
-    fn secrets(&self, id: MatchId) -> PathBuf {
+    fn secrets_path(&self, id: MatchId) -> PathBuf {
         self.root.join(format!("secrets/{id}"))
     }
 
@@ -154,8 +189,42 @@ impl Store for Directory {
         self.rooms().get(room)?.iter().rfind(|stored| stored.tokens.contains(&token)).map(|stored| stored.id)
     }
 
+    fn find_by_id(&self, id: MatchId) -> Option<StoredMatch> {
+        self.rooms().values().flatten().find(|stored| stored.id == id).cloned()
+    }
+
+    fn matches(&self) -> io::Result<Vec<StoredMatch>> {
+        let mut matches = Vec::from_iter(self.rooms().values().flatten().cloned());
+        matches
+            .sort_by_cached_key(|stored| fs::metadata(self.journal(stored.id)).and_then(|file| file.modified()).ok());
+        matches.reverse();
+        Ok(matches)
+    }
+
+    fn summary(&self, id: MatchId) -> io::Result<Option<Summary>> {
+        let summaries = || self.summaries.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(file) = if_there(fs::metadata(self.journal(id)))? else { return Ok(None) };
+        let known =
+            summaries().get(&id).filter(|known| known.bytes == file.len() || known.bytes >= MAX_HEADER_BYTES).cloned();
+        let players = match known {
+            Some(known) => known.players,
+            None => players(&if_there(start_of(&self.journal(id)))?.unwrap_or_default()),
+        };
+        let summary = Summary { bytes: file.len(), played: file.modified()?, players };
+        summaries().insert(id, summary.clone());
+        Ok(Some(summary))
+    }
+
+    fn copy(&self, id: MatchId) -> io::Result<Option<Vec<u8>>> {
+        read_if_there(&self.journal(id))
+    }
+
+    fn secrets(&self, id: MatchId) -> io::Result<Option<Vec<u8>>> {
+        read_if_there(&self.secrets_path(id))
+    }
+
     fn create(&self, header: &Header) -> io::Result<Arc<dyn Journal>> {
-        if self.rooms().values().flatten().any(|stored| stored.id == header.id) {
+        if self.find_by_id(header.id).is_some() {
             return Err(io::ErrorKind::AlreadyExists.into());
         }
         // A file that is there all the same lost its header in a power cut.
@@ -173,7 +242,7 @@ impl Store for Directory {
             self.rooms().values_mut().for_each(|matches| matches.retain(|stored| stored.id != id));
             return Err(io::ErrorKind::NotFound.into());
         };
-        Ok((journal, read_if_there(&self.secrets(id))?))
+        Ok((journal, self.secrets(id)?))
     }
 
     fn reopen(&self, id: MatchId, len: u64) -> io::Result<Arc<dyn Journal>> {
@@ -183,7 +252,7 @@ impl Store for Directory {
     }
 
     fn keep_secrets(&self, id: MatchId, secrets: &[u8]) -> io::Result<()> {
-        replace(&self.secrets(id), secrets)
+        replace(&self.secrets_path(id), secrets)
     }
 
     fn keep_asset(&self, digest: Digest, bytes: &[u8]) -> io::Result<()> {
@@ -197,8 +266,28 @@ impl Store for Directory {
     }
 }
 
+fn start_of(path: &Path) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    File::open(path)?.take(MAX_HEADER_BYTES).read_to_end(&mut start).map(|_| start)
+}
+
+fn players(journal: &[u8]) -> Vec<String> {
+    let Ok(file) = Reader::open(journal) else { return Vec::new() };
+    let mut claims = file.header().claims.clone();
+    claims.extend(
+        file.filter_map(|record| if let Ok(Record::Entry(Entry::Claim(claim))) = record { Some(claim) } else { None }),
+    );
+    claims.sort_by_key(|claim| claim.seat);
+    claims.dedup_by_key(|claim| claim.seat);
+    claims.into_iter().map(|claim| claim.name).collect()
+}
+
 fn read_if_there(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    match fs::read(path) {
+    if_there(fs::read(path))
+}
+
+fn if_there<T>(read: io::Result<T>) -> io::Result<Option<T>> {
+    match read {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         read => read.map(Some),
     }

@@ -3,7 +3,10 @@
 use std::{collections::BTreeMap, io, sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use phalanx_netcode::{Action, Digest, Link, MatchId, Room, Stored};
+use phalanx_netcode::{
+    Action, Digest, Link, MatchId, Room, Stored, trace,
+    wire::{Down, Up},
+};
 use tokio::{sync::mpsc, task::JoinHandle, time::Instant};
 
 use crate::{Journal, link::Outbox, rooms::Rooms};
@@ -59,7 +62,11 @@ impl Task {
                     self.outboxes.insert(link, outbox);
                     self.room.handle_open(now, link);
                 }
-                Some(Input::Message(link, bytes)) => self.room.handle_message(now, link, &bytes),
+                Some(Input::Message(link, bytes)) => {
+                    let (room, line) = (&self.name, trace::line::<Up>(&bytes));
+                    tracing::trace!(target: trace::TARGET, "room {room:?} link {} received {line}", link.0);
+                    self.room.handle_message(now, link, &bytes);
+                }
                 Some(Input::Close(link)) => self.room.handle_close(now, link),
                 None => {}
             }
@@ -122,6 +129,7 @@ impl Task {
         let (room, store) = (&self.name, || self.rooms.store.clone());
         match action {
             Action::Send(link, message) => {
+                tracing::trace!(target: trace::TARGET, "room {room:?} link {} sent {}", link.0, trace::line::<Down>(&message));
                 if self.outboxes.get(&link).is_some_and(|outbox| !outbox.send(message)) {
                     self.outboxes.remove(&link);
                     self.room.handle_close(self.began.elapsed(), link);

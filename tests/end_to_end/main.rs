@@ -3,6 +3,7 @@
 mod bad_input;
 mod harness;
 mod live;
+mod matches;
 mod modules;
 mod offline;
 mod proxy;

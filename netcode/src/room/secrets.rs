@@ -13,6 +13,13 @@ pub(super) struct Secrets {
     seats: BTreeMap<Seat, Digest>,
 }
 
+impl super::Stored {
+    /// Whether this is the room's password, going by the bytes of its last [`Action::Secrets`](super::Action::Secrets).
+    pub fn unlocks(secrets: &[u8], password: &str) -> bool {
+        Secrets::from_bytes(secrets).is_ok_and(|secrets| secrets.room == Some(secrets.hash(password)))
+    }
+}
+
 impl Secrets {
     pub fn new(salt: MatchId, room_password: Option<&String>) -> Self {
         let mut secrets = Self { salt, room: None, seats: BTreeMap::new() };
