@@ -1,193 +1,146 @@
-//! A turn of fighting. Everyone acts on the world as the turn found it, so no row or seat strikes first.
+//! A turn of walking and fighting. Everyone acts on the world as the turn found it, so no row or seat strikes first.
 
 use phalanx_core::*;
 
 use crate::{
-    Balance, Base, Event, Kind, Skirmish, Stance, Unit,
-    island::Ground,
-    march::{Field, stride},
+    Event, Skirmish, Task, Weapon,
+    act::{Deeds, Own, Scene},
+    crowd::Crowd,
+    events::tell,
+    foes::{self, Foes},
+    ground::Ground,
     ways::Ways,
 };
 
-/// A unit looks round for the nearest enemy once in this many turns. Looking is the dearest thing that it does.
-const LOOK_EVERY: u64 = 8;
-/// This near to its goal, a unit has arrived.
-const ARRIVED: Fix32 = Fix32::lit("0.3");
-/// A unit that is held up near the end of its march settles after about this many turns.
-const PATIENCE: u32 = 30;
+/// A blow from further than this is a shot.
+const MELEE_RANGE: Fix32 = Fix32::int(2);
+/// All ways are forgotten once in this many turns, which bounds their memory where no tile changes.
+const FORGET_WAYS_EVERY: u64 = 256;
 
-/// Damage for units and for bases.
-type Blows = (Vec<(Id<Unit>, i32)>, Vec<(Id<Base>, i32)>);
-
-/// What can be attacked.
-struct Targets {
-    /// The units of each seat apart, so that a search never wades through friends.
-    armies: Vec<SpatialIndex>,
-    /// Each standing base, with two opposite corners.
-    bases: Vec<(Seat, Id<Base>, Vec2, Vec2)>,
+/// The row of what is hit.
+#[derive(Clone, Copy)]
+pub(crate) enum Victim {
+    Unit(usize),
+    Building(usize),
 }
 
-impl Targets {
-    fn new(world: &Skirmish) -> Self {
-        let mut armies = vec![Vec::new(); world.bases.len()];
-        for (row, (owner, &pos)) in world.units.owner.iter().zip(&world.units.pos).enumerate() {
-            armies[owner.index()].push((row, pos));
+/// An attack by the unit in `row`.
+pub(crate) struct Strike {
+    pub(crate) row: usize,
+    pub(crate) victim: Victim,
+    pub(crate) at: Vec2,
+}
+
+/// Damage on its way.
+pub(crate) struct Blow {
+    pub(crate) by: Seat,
+    pub(crate) victim: Victim,
+    pub(crate) damage: i32,
+}
+
+/// The blows and shots of a turn.
+struct Volley<'a> {
+    foes: &'a Foes<'a>,
+    blows: Vec<Blow>,
+    shots: Vec<Event>,
+}
+
+impl Volley<'_> {
+    /// `damage` says what a victim takes.
+    fn add(&mut self, by: Seat, weapon: &Weapon, line: (Vec2, Vec2), victim: Victim, damage: &dyn Fn(Victim) -> i32) {
+        let mut hit = |victim| self.blows.push(Blow { by, victim, damage: damage(victim) });
+        match victim {
+            Victim::Unit(_) if weapon.blast > Fix32::ZERO => {
+                self.foes.within(by, line.1, weapon.blast).for_each(|row| hit(Victim::Unit(row)));
+            }
+            _ => hit(victim),
         }
-        let half = Vec2::int(1, 1) * world.ground().tile;
-        let base = |seat: Seat| {
-            let pos = world.bases.pos[seat.index()];
-            (seat, world.bases.ids()[seat.index()], pos - half, pos + half)
-        };
-        Self {
-            armies: armies.into_iter().map(|army| SpatialIndex::new(Fix32::int(4), army)).collect(),
-            bases: world.standing().map(base).collect(),
-        }
-    }
-
-    fn enemies(&self, of: Seat) -> impl Iterator<Item = &SpatialIndex> {
-        self.armies.iter().enumerate().filter(move |&(seat, _)| seat != of.index()).map(|(_, army)| army)
-    }
-
-    fn nearest_unit(&self, of: Seat, pos: Vec2, radius: Fix32) -> Option<(usize, Vec2)> {
-        let nearest = self.enemies(of).filter_map(|army| army.nearest(pos, radius, |_| true));
-        nearest.min_by_key(|&(_, at)| at.distance_squared(pos))
-    }
-
-    /// An enemy base within `radius`, and the nearest point of its wall.
-    #[inline]
-    fn base(&self, of: Seat, pos: Vec2, radius: Fix32) -> Option<(Id<Base>, Vec2)> {
-        let walls = self.bases.iter().filter(|base| base.0 != of).map(|&(_, id, min, max)| (id, pos.clamped(min, max)));
-        walls.into_iter().find(|&(_, wall)| pos.within(wall, radius))
-    }
-}
-
-/// What a unit is fighting.
-enum Foe {
-    Unit(Id<Unit>, Kind),
-    Base(Id<Base>),
-}
-
-/// Rolls one blow, and notes it if it hits.
-fn strike(kind: Kind, foe: Foe, balance: &Balance, mut rolls: Rolls, blows: &mut Blows) {
-    let stats = balance.of(kind);
-    if rolls.chance(balance.hit_percent, 100) {
-        let damage = rolls.between(stats.damage.0, stats.damage.1);
-        match foe {
-            Foe::Unit(id, kind) if kind == stats.beats => blows.0.push((id, damage * balance.bonus_percent / 100)),
-            Foe::Unit(id, _) => blows.0.push((id, damage)),
-            Foe::Base(id) => blows.1.push((id, damage)),
+        if weapon.range > MELEE_RANGE {
+            self.shots.push(Event::Shot { owner: by, from: line.0, to: line.1, blast: weapon.blast });
         }
     }
 }
 
 impl Skirmish {
-    pub(crate) fn fight(&mut self, turn: &mut Turn<Event>) {
-        let targets = Targets::new(self);
-        let (on_units, on_bases) = self.act(&targets, turn);
-        let shots = self.shoot_from_bases(&targets, turn);
-        self.units.deliver(on_units.into_iter().chain(shots), |units, row, damage| units.hp[row] -= damage);
-        self.bases.deliver(on_bases, |bases, row, damage| bases.hp[row] = (bases.hp[row] - damage).max(0));
-        for &(owner, ..) in targets.bases.iter().filter(|base| self.bases.hp[base.0.index()] == 0) {
-            self.queues.remove(&owner);
-            turn.emit(Event::BaseDestroyed { owner });
+    /// Lets every unit act and every building shoot.
+    pub(crate) fn fight(&mut self, turn: &mut Turn<Event>) -> Vec<Blow> {
+        if turn.number().is_multiple_of(FORGET_WAYS_EVERY) {
+            self.ways.clear();
         }
-        self.bury(turn);
-    }
-
-    /// Lets each unit pick a foe, strike and walk.
-    fn act(&mut self, targets: &Targets, turn: &mut Turn<Event>) -> Blows {
-        let (balance, phase) = (&*self.balance, turn.number());
-        let (dice, patience) = (turn.dice("blows"), turn.dice("patience"));
+        let (zones, before) = (foes::survey(self), self.units.pos.to_vec());
+        let (balance, ground) = (&*self.balance, Ground::new(&self.tiles, self.balance.tile));
         let (ids, units) = self.units.split();
-        let before = units.pos.to_vec();
-        let field = Field::new(Ground::new(&self.tiles, balance.tile), self.ways.get(Ways::new), &before);
-        let (owners, kinds, goals, ways) = (&units.owner[..], &units.kind[..], &units.goal[..], &units.way[..]);
-        let lanes = (ids, &mut units.pos, &mut units.stance, &mut units.target, units.aim.sparse(), &mut units.reload);
-
-        turn.pass(lanes, |chunk, (own_ids, positions, stances, chased, mut aims, reloads)| {
-            let mut blows = Blows::default();
+        let (crowd, foes) = (Crowd::new(ground.paces(), &before), Foes::new(zones, &units.owner, &before));
+        let scene = Scene {
+            turn: turn.number() as u32,
+            balance,
+            ground,
+            ways: self.ways.get(|| Ways::new(ground)),
+            crowd: &crowd,
+            foes: &foes,
+            buildings: &self.buildings,
+            ids,
+            owner: &units.owner,
+            kind: &units.kind,
+            pos: &before,
+            cargo: &units.cargo,
+            task: &units.task,
+            goal: &units.goal,
+            way: &units.way,
+            room: &units.room,
+        };
+        let body = (ids, &mut units.pos, &mut units.activity, &mut units.reload);
+        let lanes = (body, &mut units.waypoint, &mut units.target, &mut units.site);
+        let (strikes, changes) = turn.pass(lanes, |chunk, ((ids, pos, activity, reload), waypoint, target, site)| {
+            let mut deeds = Deeds::default();
             for (i, row) in chunk.rows().enumerate() {
-                let (id, pos, owner, stats) = (own_ids[i], before[row], owners[row], balance.of(kinds[row]));
-                let fights = stances[i] != Stance::Move;
-                if fights && phase.wrapping_add(id.to_bits()) % LOOK_EVERY == 0 {
-                    chased[i] = targets.nearest_unit(owner, pos, balance.sight).map_or(Id::NONE, |(row, _)| ids[row]);
-                }
-                let unit = ids.row(chased[i]).map(|row| (Foe::Unit(chased[i], kinds[row]), before[row]));
-                let foe = match unit {
-                    Some((_, at)) if pos.within(at, stats.range) => unit,
-                    // A wall within reach is better than a chase, and a chase is better than a walk to a wall.
-                    _ if fights => {
-                        let radius = if unit.is_some() { stats.range } else { balance.sight };
-                        targets.base(owner, pos, radius).map(|(id, wall)| (Foe::Base(id), wall)).or(unit)
-                    }
-                    _ => None,
-                };
-
-                reloads[i] = reloads[i].saturating_sub(1);
-                let (marching, mut closing_in) = (foe.is_none() && stances[i] != Stance::Guard, false);
-                let heading = match foe {
-                    Some((foe, at)) if pos.within(at, stats.range) => {
-                        if reloads[i] == 0 {
-                            strike(kinds[row], foe, balance, dice.of(id), &mut blows);
-                            (reloads[i], aims[i]) = (stats.reload, at);
-                        }
-                        Vec2::ZERO
-                    }
-                    Some((_, at)) => at - pos,
-                    None if stances[i] == Stance::Guard => Vec2::ZERO,
-                    None => field.flow(pos, goals[row], ways[row]).unwrap_or_else(|| {
-                        closing_in = true;
-                        goals[row] - pos
-                    }),
-                };
-
-                let step = field.walk(row, id.to_bits(), pos, stride(heading, stats.speed));
-                positions[i] = step.to;
-                if step.met_wall {
-                    // A foe behind rock is given up until the next look, and the march leads round the rock.
-                    chased[i] = Id::NONE;
-                }
-                let arrived = closing_in && (step.met_wall || step.to.within(goals[row], ARRIVED));
-                let held_up = marching && step.met_unit && field.near_end(pos, ways[row], units.room[row]);
-                if arrived || held_up && patience.of(id).chance(1, PATIENCE) {
-                    stances[i] = Stance::Guard;
-                }
+                let (pos, activity, reload) = (&mut pos[i], &mut activity[i], &mut reload[i]);
+                let (waypoint, target, site) = (&mut waypoint[i], &mut target[i], &mut site[i]);
+                scene.act(row, ids[i], Own { pos, activity, reload, waypoint, target, site }, &mut deeds);
             }
-            blows
-        })
-    }
+            deeds
+        });
 
-    fn shoot_from_bases(&mut self, targets: &Targets, turn: &Turn<Event>) -> Vec<(Id<Unit>, i32)> {
-        let (balance, mut shots) = (&*self.balance, Vec::new());
-        for &(seat, ..) in &targets.bases {
-            let row = seat.index();
-            self.bases.reload[row] = self.bases.reload[row].saturating_sub(1);
-            if self.bases.reload[row] == 0
-                && let Some((_, at)) = targets.nearest_unit(seat, self.bases.pos[row], balance.base_range)
+        let (mut volley, dice) = (Volley { foes: &foes, blows: Vec::new(), shots: Vec::new() }, turn.dice("blows"));
+        for Strike { row, victim, at } in strikes {
+            let stats = balance.unit(units.kind[row]);
+            let rolled = dice.of(ids[row]).between(stats.weapon.damage.0, stats.weapon.damage.1);
+            let damage = |victim| match victim {
+                Victim::Unit(foe) if Some(units.kind[foe]) == stats.beats => rolled * balance.bonus_percent / 100,
+                Victim::Unit(_) => rolled,
+                Victim::Building(_) => rolled * stats.siege_percent / 100,
+            };
+            volley.add(units.owner[row], &stats.weapon, (before[row], at), victim, &damage);
+            units.aim[row] = at;
+        }
+
+        let ((ids, buildings), dice) = (self.buildings.split(), turn.dice("shots"));
+        for (row, &id) in ids.iter().enumerate() {
+            let (owner, pos, stats) = (buildings.owner[row], buildings.pos[row], balance.building(buildings.kind[row]));
+            let (weapon, radius) = (&stats.weapon, stats.weapon.range + ground.span(stats.size.into()) / 2);
+            if buildings.reload[row] > 1 {
+                buildings.reload[row] -= 1;
+            } else if weapon.damage.1 > 0
+                && buildings.work_left[row] == 0
+                && let Some((foe, at)) = foes.nearest(owner, pos, radius)
             {
-                let (mut rolls, (least, most)) = (turn.dice("shots").of(seat), balance.base_damage);
-                let hit = targets.enemies(seat).flat_map(|army| army.within(at, balance.base_blast));
-                shots.extend(hit.map(|(unit, _)| (self.units.ids()[unit], rolls.between(least, most))));
-                (self.bases.reload[row], self.bases.aim[row]) = (balance.base_reload, at);
+                let rolled = dice.of(id).between(weapon.damage.0, weapon.damage.1);
+                volley.add(owner, weapon, (pos, at), Victim::Unit(foe), &|_| rolled);
+                buildings.reload[row] = weapon.reload;
             }
         }
-        shots
-    }
 
-    /// Removes the slain, and the army of a destroyed base.
-    fn bury(&mut self, turn: &mut Turn<Event>) {
-        let (units, bases) = (&self.units, &self.bases.hp[..]);
-        let lanes = (units.ids(), &units.hp, &units.owner, &units.kind, &units.pos);
-        let (deaths, losses) = turn.pass(lanes, |chunk, (ids, hp, owners, kinds, positions)| {
-            let (mut deaths, mut losses) = (Edits::default(), Vec::new());
-            for i in (0..ids.len()).filter(|&i| hp[i] <= 0 || bases[owners[i].index()] == 0) {
-                deaths.despawn(ids[i]);
-                losses.push(owners[i]);
-                chunk.emit(Event::Died { owner: owners[i], kind: kinds[i], at: positions[i] });
+        let Volley { blows, shots, .. } = volley;
+        tell(turn, shots);
+        for (row, task) in changes {
+            if task == Task::Guard {
+                self.assign(row, task, self.units.pos[row]);
+            } else {
+                // A guard that has seen an enemy will come back to its post.
+                let units = &mut *self.units;
+                (units.task[row], units.goal[row], units.way[row]) = (task, before[row], before[row]);
             }
-            (deaths, losses)
-        });
-        self.units.apply(deaths);
-        losses.into_iter().for_each(|owner| self.bases.army[owner.index()] -= 1);
+        }
+        blows
     }
 }

@@ -1,151 +1,161 @@
-//! The map: a round island that looks the same from every base, as nearly as square tiles allow.
+//! The map: a round island that looks the same from every home, as nearly as square tiles allow.
+//!
+//! Lengths in this file are in tiles. Everything is laid out for seat 0, and then turned about the middle for the others.
 
 use phalanx_core::*;
 
-/// Tiles along each side of the map.
-pub(crate) const SIDE: i32 = 48;
-/// The middle of the map. Lengths in this file are in tiles.
-const MIDDLE: Vec2 = Vec2::int(SIDE / 2, SIDE / 2);
-/// From the middle to the shore.
-const SHORE: Fix32 = Fix32::int(23);
-/// From the middle to each base.
-pub(crate) const HOME: i32 = 17;
-/// The open ground round each base and round the middle.
-const CLEARING: Fix32 = Fix32::int(5);
-/// Outcrops of rock on the whole island.
-const OUTCROPS: u32 = 26;
+use crate::{
+    Tile,
+    ground::{Ground, SIDES, square},
+};
 
-/// A square of ground.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Portable)]
-pub enum Tile {
-    /// Open ground.
-    Grass,
-    /// Open ground that leads from each base to the middle.
-    Road,
-    /// Blocked.
-    Rock,
-    /// Blocked: the sea round the island.
-    Water,
-    /// Blocked by a base, or its ruin.
-    Base,
+/// The open ground round each hall.
+const CLEARING: Fix32 = Fix32::int(8);
+/// From a hall to its gold, and to the middle of its grove, where x points to the middle of the island.
+const HOME_GOLD: Vec2 = Vec2::new(Fix32::lit("-3.5"), Fix32::lit("-4.5"));
+const HOME_GROVE: Vec2 = Vec2::new(Fix32::lit("-3.7"), Fix32::lit("6.1"));
+/// The trees in the grove of each home.
+const GROVE_TREES: u32 = 36;
+/// Half the width of a road.
+const ROAD: Fix32 = Fix32::lit("1.1");
+/// The island has one wood, outcrop or lake for this many tiles of the map.
+const TILES_PER_FEATURE: u32 = 75;
+
+/// The shape of a match's island.
+pub(crate) struct Layout {
+    pub(crate) seats: u32,
+    /// Tiles along each side of the map. It is odd, so that a tile lies in the very middle.
+    side: i32,
+    /// From the middle to each hall.
+    pub(crate) home: i32,
+    /// How far the whole island is turned. At zero, seat 0 is in the west.
+    turned: Angle,
 }
 
-impl Tile {
-    /// Whether units can walk here.
-    #[inline]
-    pub fn is_open(self) -> bool {
-        matches!(self, Self::Grass | Self::Road)
-    }
-}
-
-/// The tiles as units walk them, in paces.
-#[derive(Clone, Copy)]
-pub(crate) struct Ground<'a> {
-    pub(crate) tiles: &'a Grid<Tile>,
-    pub(crate) tile: i32,
-}
-
-impl<'a> Ground<'a> {
-    pub(crate) fn new(tiles: &'a Grid<Tile>, tile: u16) -> Self {
-        Self { tiles, tile: tile.max(1).into() }
-    }
-
-    pub(crate) fn middle(self) -> Vec2 {
-        MIDDLE * self.tile
-    }
-
-    #[inline]
-    pub(crate) fn cell(self, point: Vec2) -> Cell {
-        // A negative coordinate becomes a huge one, which is off the map too.
-        let along = |paces: Fix32| (paces.floor().cast_unsigned() / self.tile.cast_unsigned()).cast_signed();
-        Cell::new(along(point.x), along(point.y))
-    }
-
-    #[inline]
-    pub(crate) fn centre(self, cell: Cell) -> Vec2 {
-        cell.centre() * self.tile
-    }
-
-    #[inline]
-    pub(crate) fn is_open(self, point: Vec2) -> bool {
-        self.tiles.get(self.cell(point)).is_some_and(Tile::is_open)
-    }
-
-    /// `point` if it is open, else the middle of the nearest open tile. None if it is off the map.
-    pub(crate) fn nearest_open(self, point: Vec2) -> Option<Vec2> {
-        if self.tiles.get(self.cell(point))?.is_open() {
-            return Some(point);
+impl Layout {
+    pub(crate) fn new(setup: &Setup, quick: bool) -> Self {
+        let seats = setup.seats.len() as u32;
+        if quick {
+            let side = 23 + 4 * seats.max(2) as i32;
+            return Self { seats, side, home: side / 2 - 7, turned: Angle::ZERO };
         }
-        let open = cells().map(|cell| self.centre(cell)).filter(|&centre| self.is_open(centre));
-        open.min_by_key(|centre| centre.distance_squared(point))
+        let side = [49, 49, 55, 55].get(seats as usize - 1).map_or(63, |&side| side);
+        Self { seats, side, home: side / 2 - 9, turned: setup.dice("bearing").of(0).angle() }
     }
-}
 
-/// Every cell of the map, row by row.
-pub(crate) fn cells() -> impl Iterator<Item = Cell> {
-    (0..SIDE).flat_map(|y| (0..SIDE).map(move |x| Cell::new(x, y)))
-}
-
-/// The turn about the middle that takes seat 0's share of the island to this seat's.
-pub(crate) fn bearing(seat: Seat, seats: u32) -> Angle {
-    Angle::from_bits(((u32::from(seat.0) << 16) / seats) as u16)
-}
-
-/// The corner at which the four tiles of a seat's base meet. Seat 0 is in the west.
-pub(crate) fn home(seat: Seat, seats: u32) -> Vec2 {
-    let offset = Vec2::int(-HOME, 0).rotated(bearing(seat, seats));
-    MIDDLE + Vec2::int(offset.x.round(), offset.y.round())
-}
-
-pub(crate) fn generate(setup: &Setup) -> Grid<Tile> {
-    let seats = setup.seats.len() as u32;
-    let for_all = |offset: Vec2| setup.seats().map(move |seat| MIDDLE + offset.rotated(bearing(seat, seats)));
-    let near = |cell: Cell, point: Vec2, radius: Fix32| cell.centre().within(point, radius);
-
-    let (dice, mut outcrops) = (setup.dice("outcrops"), Vec::new());
-    for mut rolls in (0..OUTCROPS.div_ceil(seats)).map(|outcrop| dice.of(outcrop)) {
-        let mut offset = rolls.angle().direction() * rolls.between(7, 22);
-        let along = rolls.angle().direction();
-        for _ in 0..rolls.between(1, 4) {
-            let radius = Fix32::ONE + rolls.fraction() / 2;
-            outcrops.extend(for_all(offset).map(|centre| (centre, radius)));
-            offset += along;
-        }
+    /// The turn about the middle that takes the west to a seat's share of the island.
+    pub(crate) fn bearing(&self, seat: Seat) -> Angle {
+        self.turned + Angle::from_bits(((u32::from(seat.0) << 16) / self.seats) as u16)
     }
-    let homes: Vec<_> = setup.seats().map(|seat| home(seat, seats)).collect();
-    let mut tiles = Grid::from_fn(SIDE as u32, SIDE as u32, |cell| {
-        if !near(cell, MIDDLE, SHORE) {
-            Tile::Water
-        } else if homes.iter().any(|&home| near(cell, home, Fix32::ONE)) {
-            Tile::Base
-        } else if homes.iter().chain([&MIDDLE]).any(|&place| near(cell, place, CLEARING)) {
-            Tile::Grass
-        } else if outcrops.iter().any(|&(centre, radius)| near(cell, centre, radius)) {
-            Tile::Rock
-        } else {
-            Tile::Grass
-        }
-    });
 
-    // Seat 0's road goes round rock where that is cheaper than cutting through. Every seat gets the same road.
-    let digging = Terrain::new(&tiles, |tile| (tile != Tile::Water).then_some(if tile == Tile::Rock { 4 } else { 1 }));
-    for step in digging.path(Cell::at(homes[0]), Cell::at(MIDDLE)).unwrap_or_default() {
-        for point in for_all(Vec2::int(step.x, step.y) - MIDDLE) {
-            let corner = Cell::new(point.x.round(), point.y.round());
-            for (dx, dy) in [(-1, -1), (0, -1), (-1, 0), (0, 0)] {
-                if let Some(tile @ (Tile::Grass | Tile::Rock)) = tiles.get_mut(corner.offset(dx, dy)) {
-                    *tile = Tile::Road;
+    /// Half of the angle of a seat's share.
+    pub(crate) fn half_share(&self) -> Angle {
+        Angle::from_bits((32_768 / self.seats) as u16)
+    }
+
+    fn middle(&self) -> Vec2 {
+        Cell::new(self.side / 2, self.side / 2).centre()
+    }
+
+    /// The middle tile of a seat's first hall.
+    pub(crate) fn hall(&self, seat: Seat) -> Cell {
+        Cell::at(self.middle() + Vec2::int(-self.home, 0).rotated(self.bearing(seat)))
+    }
+
+    /// A point for each seat, given seat 0's from the middle.
+    fn for_all(&self, offset: Vec2) -> impl Iterator<Item = Vec2> {
+        (0..self.seats as u16).map(move |seat| self.middle() + offset.rotated(self.bearing(Seat(seat))))
+    }
+
+    /// Turns the land within `radius` of each seat's point into `tile`. Only grass is built on, and nothing is flooded.
+    fn paint(&self, tiles: &mut Grid<Tile>, offset: Vec2, radius: Fix32, tile: Tile) {
+        for centre in self.for_all(offset) {
+            let reach = radius.ceil();
+            for cell in square(Cell::at(centre).offset(-reach, -reach), 2 * reach + 1) {
+                if cell.centre().within(centre, radius)
+                    && cell.centre().within(self.middle(), self.shore())
+                    && let Some(old) = tiles.get_mut(cell)
+                    && (*old == Tile::Grass || tile.is_open())
+                {
+                    *old = tile;
                 }
             }
         }
     }
 
-    // With the pockets filled in, there is a way between any two open tiles.
-    let reached = Terrain::new(&tiles, |tile| tile.is_open().then_some(1)).flow_field([Cell::at(MIDDLE)]);
-    for cell in cells().filter(|&cell| reached.cost(cell).is_none()) {
-        if tiles[cell].is_open() {
-            tiles[cell] = Tile::Rock;
+    fn paint_line(&self, tiles: &mut Grid<Tile>, mut from: Vec2, to: Vec2, tile: Tile) {
+        while from != to {
+            self.paint(tiles, from, ROAD, tile);
+            from = from.towards(to, Fix32::ONE / 2);
         }
     }
-    tiles
+
+    fn shore(&self) -> Fix32 {
+        Fix32::ratio(self.side - 2, 2)
+    }
+
+    /// The tiles, without the halls. A `crowded` island has fewer obstacles, to leave room for its armies.
+    pub(crate) fn generate(&self, dice: Dice, crowded: bool) -> Grid<Tile> {
+        let (side, middle, home) = (self.side as u32, self.middle(), Vec2::int(-self.home, 0));
+        let land = |cell: Cell| if cell.centre().within(middle, self.shore()) { Tile::Grass } else { Tile::Water };
+        let (mut tiles, mut rolls) = (Grid::from_fn(side, side, land), dice.of(0));
+
+        for feature in 0..(side * side / TILES_PER_FEATURE).div_ceil(self.seats) >> u32::from(crowded) {
+            let tile = [Tile::Tree, Tile::Rock, Tile::Tree, Tile::Water, Tile::Tree][feature as usize % 5];
+            let mut offset = rolls.angle().direction() * (self.shore() * rolls.fraction().sqrt());
+            let along = rolls.angle().direction() * 3 / 2;
+            for _ in 0..rolls.between(1, 4) {
+                let least = if tile == Tile::Rock { Fix32::lit("0.8") } else { Fix32::lit("1.3") };
+                self.paint(&mut tiles, offset, least + rolls.fraction(), tile);
+                offset += along;
+            }
+        }
+
+        // A vein of gold lies on each border between two homes, to be fought over.
+        let prize = (home * Fix32::ratio(rolls.between(55, if self.seats > 4 { 65 } else { 95 }), 100))
+            .rotated(self.half_share());
+        let bend = home / 2 + Vec2::int(0, rolls.between(-self.home, self.home)) / (2 + self.seats as i32);
+        self.paint(&mut tiles, home, CLEARING, Tile::Grass);
+        self.paint(&mut tiles, prize, Fix32::lit("4.5"), Tile::Grass);
+        self.paint(&mut tiles, Vec2::ZERO, Fix32::int(4), Tile::Grass);
+        self.paint_line(&mut tiles, prize, Vec2::ZERO, Tile::Grass);
+        self.paint_line(&mut tiles, home, bend, Tile::Road);
+        self.paint_line(&mut tiles, bend, Vec2::ZERO, Tile::Road);
+
+        // These are counted out, so that every home has exactly as much.
+        for (seat, prize) in (0..).map(Seat).zip(self.for_all(prize)) {
+            let beside_hall = |offset: Vec2| self.hall(seat).centre() + offset.rotated(self.bearing(seat));
+            for vein in [beside_hall(HOME_GOLD), prize] {
+                square(Cell::new(vein.x.round() - 1, vein.y.round() - 1), 2).for_each(|cell| tiles[cell] = Tile::Gold);
+            }
+            for _ in 0..GROVE_TREES {
+                let ground = Ground::new(&tiles, 1);
+                let free = |cell: Cell| {
+                    ground.at(cell) == Tile::Grass && !cell.centre().within(beside_hall(Vec2::ZERO), Fix32::int(4))
+                };
+                if let Some(spot) = ground.nearest(beside_hall(HOME_GROVE), 6, &free) {
+                    tiles[Cell::at(spot)] = Tile::Tree;
+                }
+            }
+        }
+        fill_pockets(&mut tiles, Cell::at(middle));
+        tiles
+    }
+}
+
+/// Turns the open ground that has no way to `middle` into rock, so that there is a way between any two open tiles.
+fn fill_pockets(tiles: &mut Grid<Tile>, middle: Cell) {
+    let ground = Ground::new(tiles, 1);
+    let (mut reached, mut stack) = (vec![false; ground.tiles.len()], vec![middle]);
+    while let Some(cell) = stack.pop() {
+        if let Some(index) = ground.index(cell).filter(|&index| !reached[index] && ground.tiles[index].is_open()) {
+            reached[index] = true;
+            stack.extend(SIDES.map(|(dx, dy)| cell.offset(dx, dy)));
+        }
+    }
+    for (tile, reached) in tiles.cells_mut().iter_mut().zip(reached) {
+        if tile.is_open() && !reached {
+            *tile = Tile::Rock;
+        }
+    }
 }

@@ -1,105 +1,51 @@
-//! A real-time battle on an island, for 1 to 8 seats at 20 turns a second. The last base standing wins.
+//! A real-time strategy game on an island, at 20 turns a second. The last seat with a hall wins.
 //!
-//! Each base earns gold and trains squads. Soldiers beat riders, riders beat archers, and archers beat soldiers.
+//! Workers cut wood, mine gold and build. Soldiers beat riders, riders beat archers, archers beat soldiers, and
+//! catapults beat buildings. `docs/skirmish.md` has the rules.
 
+mod act;
 mod ai;
 mod balance;
-mod bases;
 mod battle;
+mod buildings;
+mod crowd;
 mod deploy;
+mod events;
+mod foes;
+mod ground;
 mod island;
+mod losses;
 mod march;
-mod orders;
+mod obey;
+mod order;
+mod state;
 mod tuning;
 mod ways;
-
-use std::collections::VecDeque;
+mod work;
 
 use phalanx_core::*;
 
 pub use self::{
-    balance::{Balance, Kind, Stats},
-    bases::{Base, BaseColumns},
-    island::Tile,
-    orders::Order,
+    balance::{Balance, BuildingStats, Cost, UnitStats, Weapon},
+    events::{Event, MAX_EVENTS_OF_A_SORT},
+    order::{Group, Order, Plan},
+    state::*,
 };
-use self::{island::Ground, tuning::Tuning, ways::Ways};
-
-/// What a unit is doing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Portable)]
-pub enum Stance {
-    /// It stays where it is until it sees an enemy.
-    Guard,
-    /// It walks to its goal and ignores enemies.
-    Move,
-    /// It walks to its goal and fights whatever it meets.
-    Attack,
-}
-
-/// One fighter.
-#[derive(Row)]
-pub struct Unit {
-    /// The seat that commands it.
-    pub owner: Seat,
-    /// What it is.
-    pub kind: Kind,
-    /// Where it is.
-    pub pos: Vec2,
-    /// The damage that it can still take.
-    pub hp: i32,
-    /// What it is doing.
-    pub stance: Stance,
-    /// Its own place in the group at the end of its march.
-    pub goal: Vec2,
-    /// The tile that its group is marching to, so that all of them share one flow field.
-    pub way: Cell,
-    /// How far from there its group may spread. Within this, a unit that is stuck in the crowd settles where it is.
-    pub room: Fix32,
-    /// The enemy that it is after, or [`Id::NONE`].
-    pub target: Id<Unit>,
-    /// Where its last blow or arrow went.
-    pub aim: Vec2,
-    /// Turns until it can strike again.
-    pub reload: u8,
-}
-
-/// What a turn tells the page.
-#[derive(Clone, Debug, PartialEq, Eq, Portable)]
-pub enum Event {
-    /// A unit died.
-    Died {
-        /// Whose it was.
-        owner: Seat,
-        /// What it was.
-        kind: Kind,
-        /// Where it fell.
-        at: Vec2,
-    },
-    /// A squad left its base.
-    Trained {
-        /// Whose it is.
-        owner: Seat,
-        /// What it is made of.
-        kind: Kind,
-    },
-    /// A base was destroyed, and its seat is out of the match.
-    BaseDestroyed {
-        /// Whose it was.
-        owner: Seat,
-    },
-}
+use self::{ground::Ground, tuning::Tuning, ways::Ways};
 
 /// The whole state of a match.
 #[derive(World)]
 pub struct Skirmish {
     /// The numbers of this match.
     pub balance: Value<Balance>,
-    /// The island. A tile's side is [`Balance::tile`].
+    /// The island: a square of 31 to 63 tiles a side.
     pub tiles: Grid<Tile>,
-    /// One row for each seat, in order. A destroyed base keeps its row.
-    pub bases: Table<Base>,
-    /// The squads that each seat has paid for, the one in training first.
-    pub queues: Map<Seat, VecDeque<Kind>>,
+    /// The wood or gold that is left in each tile.
+    pub stock: Grid<u32>,
+    /// One row for each seat, in order. A seat that is out keeps its row.
+    pub players: Table<Player>,
+    /// Every building and site.
+    pub buildings: Table<Building>,
     /// Every living unit.
     pub units: Table<Unit>,
     ways: Cache<Ways>,
@@ -110,16 +56,25 @@ impl Skirmish {
         Ground::new(&self.tiles, self.balance.tile)
     }
 
-    /// The seats whose bases stand.
-    fn standing(&self) -> impl Iterator<Item = Seat> {
-        (0..).map(Seat).zip(&self.bases.hp).filter(|&(_, &hp)| hp > 0).map(|(seat, _)| seat)
+    /// The seats that are in play.
+    fn playing(&self) -> impl Iterator<Item = Seat> {
+        (0..).map(Seat).zip(&self.players.place).filter(|&(_, &place)| place == 0).map(|(seat, _)| seat)
+    }
+
+    fn is_over(&self) -> bool {
+        self.playing().next().is_none()
     }
 }
 
 impl Game for Skirmish {
     const NAME: &str = "skirmish";
+    /// A lone seat has nobody to beat, and builds in peace.
     const SEATS: (u16, u16) = (1, 8);
-    const RULES: &[Rule] = &[Rule::new("units", "units at the start, shared evenly among the seats", 300, 0..=100_000)];
+    const RULES: &[Rule] = &[
+        Rule::new("units", "fighters at the start, shared evenly among the seats", 12, 0..=100_000),
+        Rule::new("difficulty", "the computer player: 0 is easy, 1 is normal", 1, 0..=1),
+        Rule::new("quick", "1 for a drill of some seconds, in which the first seat has the only army", 0, 0..=1),
+    ];
     type Command = Order;
     type Event = Event;
 
@@ -128,15 +83,15 @@ impl Game for Skirmish {
     }
 
     fn start(setup: &Setup) -> Result<Self, SetupError> {
-        let (units, seats) = (setup.rule("units") as u32, setup.seats.len() as u32);
-        let balance = Balance::new(units, seats, setup.packs().data());
-        let tiles = island::generate(setup);
-        let ground = Ground::new(&tiles, balance.tile);
-        let bases = setup.seats().map(|seat| Base::new(island::home(seat, seats), units / seats, ground, &balance));
-        let bases = bases.collect();
-        let units = deploy::armies(units / seats, seats, ground, &balance);
-        let queues = setup.seats().map(|seat| (seat, VecDeque::new())).collect();
-        Ok(Self { balance: Value::new(balance), tiles, bases, queues, units, ways: Cache::new() })
+        Ok(deploy::world(setup))
+    }
+
+    fn migrate(&mut self, old: &mut Migration<'_>) -> Result<(), SetupError> {
+        // The map was laid out for these.
+        let mut balance = Balance { tile: self.balance.tile, ..Balance::new(old.setup()) };
+        balance.buildings.iter_mut().zip(&self.balance.buildings).for_each(|(new, old)| new.size = old.size);
+        *self.balance = balance;
+        Ok(())
     }
 
     fn command(&mut self, seat: Seat, order: Order, _: &mut Turn<Event>) -> Result<(), Refusal> {
@@ -144,26 +99,28 @@ impl Game for Skirmish {
     }
 
     fn step(&mut self, turn: &mut Turn<Event>) {
-        self.fight(turn);
-        self.run_bases(turn);
+        if !self.is_over() {
+            let blows = self.fight(turn);
+            self.work(turn);
+            self.count_losses(blows, turn);
+            self.run_buildings(turn);
+        }
     }
 
     fn suggest(&self, seat: Seat, turn: &Turn<Event>) -> Vec<Order> {
-        self.think(seat, turn)
+        ai::think(self, seat, turn)
     }
 
     fn queries(queries: &mut Queries<Self>) {
-        // The answer is the refusal that the order would get now, if any.
-        queries.add("can_train", |world, seat, kind: Kind| world.can_train(seat, kind).err());
+        // These two answer with the refusal that the order would get now, if any.
+        queries.add("can_build", |world, seat, plan: Plan| world.can_build(seat, plan).err());
+        queries.add("can_train", |world, seat, (building, kind)| world.can_train(seat, building, kind).err());
+        queries.add("balance", |world, _, ()| Balance::clone(&world.balance));
     }
 
     fn outcome(&self) -> Option<Outcome> {
-        // A lone seat has nobody to beat, and plays on.
-        (self.bases.len() > 1 && self.standing().count() <= 1).then(|| Outcome::won_by(self.standing()))
-    }
-
-    fn sight(&self, seat: Seat, sight: &mut Sight) {
-        sight.hide_entries(&self.queues, |&owner, _| owner != seat);
+        let winners = (0..).map(Seat).zip(&self.players.place).filter(|&(_, &place)| place == 1);
+        self.is_over().then(|| Outcome::won_by(winners.map(|(seat, _)| seat)))
     }
 }
 

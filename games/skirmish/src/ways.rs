@@ -1,42 +1,87 @@
-//! Flow fields, each built when a unit first needs it.
+//! Finding the way.
+//!
+//! A unit keeps its next corner in the state, and walks straight while it can see its goal. So a search is needed only
+//! now and then, and a rollback, which drops them all, has few to do again.
 
 use phalanx_core::*;
 
-use crate::island::{self, SIDE, Tile};
+use crate::{
+    Tile,
+    ground::{Ground, SIDES},
+};
 
-/// For each tile as a goal, the step towards it from every tile.
-///
-/// Tiles never change, so a field is the same whenever it is built. There is at most one for each tile, at a byte for
-/// each tile: 5.3 MB if orders have been given to every one. So nothing needs to be evicted.
-pub(crate) struct Ways {
-    fields: Vec<Cache<Vec<u8>>>,
-}
+/// How many tiles along its way a unit looks for the furthest that it can walk straight to.
+const LOOK_AHEAD: usize = 8;
+const UNREACHED: u16 = u16::MAX;
+
+/// For each tile as a goal, the steps to it from every tile. They are found when first needed, and hold until a tile
+/// opens or closes.
+pub(crate) struct Ways(Vec<Cache<Box<[u16]>>>);
 
 impl Ways {
-    pub(crate) fn new() -> Self {
-        Self { fields: island::cells().map(|_| Cache::new()).collect() }
+    pub(crate) fn new(ground: Ground<'_>) -> Self {
+        Self(ground.tiles.iter().map(|_| Cache::new()).collect())
     }
 
-    /// The step from one tile towards another, as -1, 0 or 1 along each axis. None on arrival.
-    #[inline]
-    pub(crate) fn step(&self, tiles: &Grid<Tile>, from: Cell, to: Cell) -> Option<(i32, i32)> {
-        let field = self.fields.get(index(to)?)?.get(|| build(tiles, to));
-        let step = i32::from(*field.get(index(from)?)?);
-        Some((step % 3 - 1, step / 3 - 1)).filter(|&step| step != (0, 0))
+    /// The next point to walk straight to on the way to `to`. None if the unit is as near as it can get.
+    #[inline(never)]
+    pub(crate) fn corner(&self, ground: Ground<'_>, from: Vec2, to: Vec2) -> Option<Vec2> {
+        let goal = ground.index(ground.cell(to))?;
+        let steps = self.0[goal].get(|| flood(ground, goal));
+        let (mut cell, mut corner) = (ground.cell(from), None);
+        for _ in 0..LOOK_AHEAD {
+            let Some(next) = downhill(ground, steps, cell) else { break };
+            if corner.is_some() && !ground.is_clear(from, ground.centre(next)) {
+                break;
+            }
+            (cell, corner) = (next, Some(ground.centre(next)));
+        }
+        corner
     }
 }
 
-#[inline]
-fn index(cell: Cell) -> Option<usize> {
-    ((0..SIDE).contains(&cell.x) && (0..SIDE).contains(&cell.y)).then(|| (cell.y * SIDE + cell.x) as usize)
-}
-
-#[cold]
-fn build(tiles: &Grid<Tile>, to: Cell) -> Vec<u8> {
-    let field = Terrain::new(tiles, |tile| tile.is_open().then_some(1)).flow_field([to]);
-    let step = |cell: Cell| {
-        let next = field.next(cell).unwrap_or(cell);
-        ((next.y - cell.y + 1) * 3 + next.x - cell.x + 1) as u8
+/// The open neighbour that is fewest steps from the goal, if it is fewer than `cell` is.
+fn downhill(ground: Ground<'_>, steps: &[u16], cell: Cell) -> Option<Cell> {
+    let at = |dx, dy| {
+        let open = ground.index(cell.offset(dx, dy)).filter(|&index| ground.tiles[index].is_open());
+        open.map_or(UNREACHED, |index| steps[index])
     };
-    island::cells().map(step).collect()
+    let (mut best, mut found) = (at(0, 0), None);
+    for (dx, dy) in SIDES {
+        let side = at(dx, dy);
+        // The diagonal between this side and the next, if it cuts no corner.
+        let diagonal = if side.max(at(-dy, dx)) < UNREACHED { at(dx - dy, dy + dx) } else { UNREACHED };
+        for (steps, dx, dy) in [(side, dx, dy), (diagonal, dx - dy, dy + dx)] {
+            if steps < best {
+                (best, found) = (steps, Some(cell.offset(dx, dy)));
+            }
+        }
+    }
+    found
+}
+
+/// Counts the steps from `goal` over open ground, then through one blocked tile and on, then through two, and so on.
+/// So a goal that is blocked or walled in draws units to where the wall is thinnest.
+#[inline(never)]
+fn flood(ground: Ground<'_>, goal: usize) -> Box<[u16]> {
+    let (tiles, side) = (ground.tiles, ground.side as usize);
+    let mut steps = vec![UNREACHED; tiles.len()].into_boxed_slice();
+    let (mut queue, mut walls) = (Vec::with_capacity(tiles.len()), vec![goal]);
+    steps[goal] = 0;
+    while !walls.is_empty() {
+        queue.clear();
+        queue.append(&mut walls);
+        let mut head = 0;
+        while let Some(&from) = queue.get(head) {
+            head += 1;
+            // The sea is never entered, and it lines the map, so no step wraps round to another row.
+            for next in [from + 1, from + side, from.wrapping_sub(1), from.wrapping_sub(side)] {
+                if steps.get(next) == Some(&UNREACHED) && tiles[next] != Tile::Water {
+                    steps[next] = steps[from] + 1;
+                    if tiles[next].is_open() { queue.push(next) } else { walls.push(next) }
+                }
+            }
+        }
+    }
+    steps
 }

@@ -1,53 +1,56 @@
 //! What packs change, and what they cannot.
 
-use phalanx_core::*;
-use skirmish::*;
-
-use crate::{Match, deaths};
-
-fn with_pack(text: &str) -> Result<Match, String> {
-    let (folder, mut engine) = (tempfile::tempdir().unwrap(), Engine::new());
-    let path = folder.path().join("mod.toml");
-    std::fs::write(&path, text).unwrap();
-    phalanx_pack::load(&[path], &mut engine).map_err(|error| error.to_string())?;
-    Ok(Match::start(engine, &Setup::new(1, 2).with_rule("units", 20)))
-}
+use crate::*;
 
 #[test]
 fn the_example_changes_numbers_and_adds_a_wave() {
-    let (mut modded, mut plain) = (with_pack(include_str!("../../packs/example.toml")).unwrap(), Match::new(1, 2, 20));
-    let archer =
-        Stats { cost: 75, range: Fix32::lit("8.25"), damage: (5, 11), ..plain.world().balance.kinds[1].clone() };
-    assert_eq!(*modded.world().balance.of(Kind::Archer), archer);
-    assert_eq!((modded.play(199), plain.play(200)), (vec![], vec![]));
-    assert_eq!(modded.play(1), [0, 0, 1, 1].map(|seat| Event::Trained { owner: Seat(seat), kind: Kind::Rider }));
-    assert_eq!([&modded, &plain].map(|game| (game.army(0).len(), game.world().bases.gold[0])), [(16, 800), (10, 400)]);
+    let mut modded = Match::with_pack(20, include_str!("../../packs/example.toml")).unwrap();
+    let mut plain = Match::new(1, 2, 20);
+    let mut archer = *plain.ask::<Balance>("balance", 0, ()).unit(Kind::Archer);
+    (archer.cost.gold, archer.weapon.range, archer.weapon.damage) = (60, Fix32::lit("8.25"), (8, 12));
+    assert_eq!(*modded.ask::<Balance>("balance", 0, ()).unit(Kind::Archer), archer);
+    modded.play(199);
+    assert_eq!(modded.army(0).len(), 10);
+    modded.play(1);
+    plain.play(200);
+    let purse = |game: &Match| game.player(1).gold - game.player(1).gold_gathered;
+    assert_eq!([&modded, &plain].map(|game| (game.army(1).len(), purse(game))), [(12, 420), (10, 160)]);
 }
 
 #[test]
-fn the_wildest_pack_plays_within_the_army_limit() {
-    let kind = "{ cost = 0, training = 0, hp = 1, speed = 1, range = 32, damage = [1000, 1000], reload = 0 }";
-    let mut game = with_pack(&format!(
-        "gold = 4294967295\nincome = 4294967295\nsight = 32\nbonus_percent = 1000\nqueue_limit = 100\n\
-         base_hp = 1000000\nsoldier = {kind}\narcher = {kind}\nrider = {kind}\n\
-         waves.flood = {{ turn = 1, kind = 'Archer', squads = 40 }}"
-    ))
-    .unwrap()
-    .with_ai(0..2);
-    game.play(1);
-    assert_eq!(game.army(0).len() as u32, game.world().balance.army_limit);
-    assert!(deaths(&game.play(120)) > 0);
+fn the_wildest_packs_play() {
+    let most = u32::MAX;
+    let weapon = "{ range = 32, damage = [1000, 1000], reload = 0, blast = 4 }";
+    let strong = format!(
+        "gold = {most}\nwood = {most}\nincome = {most}\ntree = {most}\nsight = 32\nbonus_percent = 1000\nworkers = 50\n\
+         load = 255\nstroke = 255\nstroke_turns = 0\nwaves.flood = {{ turn = 1, kind = 'Archer', count = 40 }}\n\
+         hall = {{ hp = 1000000, housing = 1000, weapon = {weapon} }}\nhouse = {{ work = 1, hp = 1, size = 5 }}\n\
+         barracks = {{ work = {most}, hp = 1000000, cost = {{ gold = {most}, wood = {most} }} }}\n\
+         archer = {{ training = 0, hp = 1, speed = 1, siege_percent = 1000, weapon = {weapon} }}\nworker.speed = 1"
+    );
+    let feeble = "workers = 0\nmax_housing = 0\nsight = 0\nhall.hp = 1\nsoldier.speed = 0\narcher.weapon.range = 0";
+    let lost = [&strong[..], feeble].map(|pack| {
+        let mut game = Match::with_pack(20, pack).unwrap().with_ai(0..2);
+        for _ in 0..40 {
+            game.play(10);
+            game.assert_sound();
+        }
+        game.player(0).units_lost + game.player(1).units_lost
+    });
+    assert!(lost[0] > 0 && lost[1] == 0, "{lost:?}");
 }
 
 #[test]
 fn values_that_could_break_the_rules_are_refused() {
     for (text, message) in [
         ("[rider]\nspeed = 1.5", "mod.toml:2: rider.speed: must be from 0 to 1, not 1.5"),
-        ("base_hp = 2_000_000_000", "mod.toml:1: base_hp: must be from 1 to 1000000"),
-        ("archer.damage = [9, 4]", "mod.toml:1: archer.damage.0: the least damage comes first"),
+        ("hall.hp = 2_000_000_000", "mod.toml:1: hall.hp: must be from 1 to 1000000"),
+        ("hall.size = 4", "mod.toml:1: hall.size: must be from 3 to 3"),
+        ("house.work = 0", "mod.toml:1: house.work: must be from 1 to"),
+        ("archer.weapon.damage = [9, 4]", "mod.toml:1: archer.weapon.damage.0: the least damage comes first"),
         ("[waves.late]\nturn = 9", "mod.toml:1: waves.late: this is new, so it needs all its keys"),
     ] {
-        let error = with_pack(text).err().unwrap();
+        let error = Match::with_pack(20, text).err().unwrap();
         assert!(error.contains(message), "{error}");
     }
 }
