@@ -38,7 +38,24 @@ export const GAMES = {
       { name: 'four', title: 'Four players', seats: 4 },
       { name: 'mass', title: 'Mass battle', seats: 2, rules: { units: 20000 }, predict: 0 },
     ],
-    help: {},
+    watch: ['balance', 'tiles', 'players', 'buildings', ...'id owner kind pos hp activity aim reload load cargo task'.split(' ').map((column) => `units.${column}`)],
+    labels: { difficulty: { 0: 'Easy', 1: 'Normal' }, quick: { 0: 'Off', 1: 'On' } },
+    help: {
+      'Click, drag': 'Select. Shift adds; a double click takes all of a kind',
+      'Right-click': 'Move, attack, gather, repair, or set a rally point',
+      'A, M, S': 'Attack towards a place, move, stop',
+      'Q W E R T Y': 'Build, or train',
+      'F, H, I': 'Your army, your hall, an idle worker',
+      '1 to 9': 'Select a group. With Shift or Ctrl, make one',
+      'Arrows, wheel': 'Pan and zoom. The edges and the middle button pan too',
+      Space: 'Go to the last attack',
+    },
+    touchHelp: {
+      Tap: 'Select what is yours; elsewhere, send the selection there',
+      'Double tap': 'Select all of a kind',
+      'Hold, then drag': 'Select with a box',
+      'Drag, pinch': 'Pan and zoom',
+    },
   },
 
   minimal: {

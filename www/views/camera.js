@@ -44,7 +44,10 @@ export class Camera {
   /** @param {Point} point */
   look({ x, y }, scale = this.scale) {
     this.scale = clamp(scale, this.widest, this.#closest);
-    [this.x, this.y] = [clamp(x, 0, this.#size.x), clamp(y, 0, this.#size.y)];
+    // The more of the map is seen, the less it may leave the stage's middle.
+    const slack = Math.min(1, this.scale / this.widest - 0.9);
+    const within = (/** @type {number} */ value, /** @type {number} */ side) => clamp(value, (side * (1 - slack)) / 2, (side * (1 + slack)) / 2);
+    [this.x, this.y] = [within(x, this.#size.x), within(y, this.#size.y)];
   }
 
   /** @param {number} right @param {number} down Pixels. */

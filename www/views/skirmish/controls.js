@@ -1,101 +1,62 @@
-// Turns the mouse and keys into a selection and orders.
+// Connects the pointer and the keys to the camera, the selection and the orders.
 
-import { KINDS } from './army.js';
+import { cardActions, toolActions } from './actions.js';
+import { Gestures } from '../gestures.js';
 
-/** @import { Play } from '../../play.js' */
-/** @import { Point, Stage } from '../../stage.js' */
-/** @import { Army } from './army.js' */
+/** @import { Ids } from './selection.js' */
+/** @import { View } from './view.js' */
 
-/** The most units in one order, which keeps it well within what the relay takes. */
-const MAX_GROUP = 1000;
-/** How near to a unit a click picks it, and how far a press may move and still be a click, in CSS pixels. */
-const PICK_PIXELS = 10;
+const PAN_PIXELS_A_MILLI = 0.9;
+/** The band along the field's edge in which a mouse pans, and how long it rests there first, so that one on its way out does not. */
+const [EDGE_PIXELS, EDGE_MILLIS] = [14, 150];
 
-export const HELP = {
-  'Click, drag': 'Select; Shift adds',
-  'Right-click': 'Attack towards there',
-  '… with Shift': 'Move without fighting',
-  '… no selection': 'Set the rally point',
-  'A, Esc': 'Select all, or none',
-  '1, 2, 3': 'Train a squad',
-  Goal: 'Be the last base standing',
-};
+/** Gives what to call for each drawn frame. @param {View} view @param {HTMLElement} surface The field's element. @param {HTMLElement} box */
+export function followControls(view, surface, box) {
+  const { camera, selection, orders, play } = view;
+  const gestures = new Gestures(surface, camera, {
+    tap: (at, how) => orders.tap(camera.toMap(at), how),
+    box(from, to, shift) {
+      view.boxing = false;
+      selection.box(camera.toMap(from), camera.toMap(to), shift);
+    },
+    order: (at) => (orders.mode ? orders.setMode() : orders.order(camera.toMap(at), orders.thingAt(camera.toMap(at)))),
+    boxing: () => view.boxing,
+  });
 
-export class Controls {
-  /** The ids of the selected units. @type {Set<number>} */
-  selected = new Set();
-  /** The box being dragged. @type {{ from: Point, to: Point } | undefined} */
-  box;
+  const [held, groups] = [new Set(), /** @type {Record<string, Ids>} */ ({})];
+  addEventListener('blur', () => held.clear(), { signal: play.signal });
+  play.keys((event) => {
+    const [key, digit] = [event.key?.toUpperCase(), /^Digit(\d)$/.exec(event.code)?.[1]];
+    if (event.type === 'keyup') return void held.delete(key);
+    if (event.defaultPrevented || event.altKey || (!digit && (event.ctrlKey || event.metaKey))) return;
+    const action = [...cardActions(view), ...toolActions(view)].find((it) => it.key === key);
+    // A replay's page steps with the arrows, and plays with the space bar.
+    if (key.startsWith('ARROW') && play.live) held.add(key);
+    else if (key === '+' || key === '=' || key === '-') camera.zoom(key === '-' ? 0.8 : 1.25);
+    else if (event.repeat) return;
+    else if (digit && (event.ctrlKey || event.metaKey || event.shiftKey)) (groups[digit] = selection.ids), play.toast(`The selection is now group ${digit}.`);
+    else if (digit && groups[digit]) groups[digit] === selection.ids ? selection.visit() : selection.set(groups[digit]);
+    else if (action) action.run();
+    else if (key === 'ESCAPE') selection.set();
+    else if (key === ' ' && play.live) view.alarm ? camera.look(view.alarm) : selection.visit();
+    else return;
+    event.preventDefault();
+    view.stale = true;
+  });
 
-  #stage;
-  #play;
-  #army;
+  let [last, offEdge] = [performance.now(), 0];
+  return (/** @type {number} */ now) => {
+    const { hover, pressed } = gestures;
+    const edge = (/** @type {number | undefined} */ at, /** @type {number} */ length) => (at === undefined || pressed ? 0 : +(at > length - EDGE_PIXELS) - +(at < EDGE_PIXELS));
+    const [right, down] = [edge(hover?.x, camera.width), edge(hover?.y, camera.height)];
+    if (!right && !down) offEdge = now;
+    const [step, edging] = [Math.min(100, now - last) * PAN_PIXELS_A_MILLI, +(now - offEdge > EDGE_MILLIS)];
+    camera.pan((right * edging + +held.has('ARROWRIGHT') - +held.has('ARROWLEFT')) * step, (down * edging + +held.has('ARROWDOWN') - +held.has('ARROWUP')) * step);
+    last = now;
+    if (hover) orders.hover(camera.toMap(hover));
 
-  /** @param {Stage} stage @param {Play} play @param {Army} army @param {(at: Point, colour: string) => void} mark */
-  constructor(stage, play, army, mark) {
-    this.#stage = stage;
-    this.#play = play;
-    this.#army = army;
-    if (play.seats.own === null) return;
-    const { canvas } = stage;
-    canvas.addEventListener('pointerdown', (event) => {
-      const at = stage.pointAt(event);
-      // Control-click is the right click of a one-button mouse.
-      if (event.button === 2 || (event.button === 0 && event.ctrlKey)) {
-        mark(at, this.selected.size && !event.shiftKey ? '#ff8378' : '#fff');
-        this.#order(at, event.shiftKey ? 'Move' : 'Attack');
-      } else if (event.button === 0) {
-        canvas.setPointerCapture(event.pointerId);
-        this.box = { from: at, to: at };
-      }
-    });
-    canvas.addEventListener('pointermove', (event) => this.box && (this.box.to = stage.pointAt(event)));
-    canvas.addEventListener('pointerup', (event) => {
-      if (this.box) this.#select(this.#rowsIn(this.box.from, stage.pointAt(event)), event.shiftKey);
-      this.box = undefined;
-    });
-    canvas.addEventListener('pointercancel', () => (this.box = undefined));
-    addEventListener('keydown', (event) => this.#press(event));
-  }
-
-  /** Takes in a new frame, and drops the dead from the selection. @param {Army} army */
-  update(army) {
-    this.#army = army;
-    if (this.selected.size) this.selected = new Set(army.ids.filter((id) => this.selected.has(id)));
-  }
-
-  /** @param {KeyboardEvent} event */
-  #press({ key, repeat, ctrlKey, metaKey, altKey }) {
-    if (repeat || ctrlKey || metaKey || altKey) return;
-    const kind = KINDS[Number(key) - 1];
-    if (kind) this.#play.send({ Train: kind });
-    else if (key.toLowerCase() === 'a') this.#select(this.#army.rowsOf(this.#play.seats.own), false);
-    else if (key === 'Escape') this.selected.clear();
-  }
-
-  /** The player's units in a box, or the one under a click. @param {Point} from @param {Point} to */
-  #rowsIn(from, to) {
-    const army = this.#army;
-    const own = army.rowsOf(this.#play.seats.own);
-    const reach = (PICK_PIXELS * devicePixelRatio) / this.#stage.scale;
-    if (Math.hypot(to.x - from.x, to.y - from.y) > reach) {
-      return own.filter((row) => (army.x(row) - from.x) * (army.x(row) - to.x) <= 0 && (army.y(row) - from.y) * (army.y(row) - to.y) <= 0);
-    }
-    const distance = (/** @type {number} */ row) => Math.hypot(army.x(row) - to.x, army.y(row) - to.y);
-    const near = own.filter((row) => distance(row) <= reach);
-    return near.sort((a, b) => distance(a) - distance(b)).slice(0, 1);
-  }
-
-  /** @param {number[]} rows @param {boolean} adding */
-  #select(rows, adding) {
-    if (!adding) this.selected.clear();
-    for (const row of rows) this.selected.add(this.#army.ids[row]);
-  }
-
-  /** @param {Point} to @param {'Move' | 'Attack'} verb */
-  #order(to, verb) {
-    const ids = [...this.selected];
-    if (!ids.length) this.#play.send({ Rally: to });
-    while (ids.length) this.#play.send({ [verb]: { units: ids.splice(0, MAX_GROUP), to } });
-  }
+    const { from, to } = gestures.box(now) ?? {};
+    if (box.hidden === !!from) box.hidden = !from;
+    if (from && to) box.style.cssText = `left:${Math.min(from.x, to.x)}px;top:${Math.min(from.y, to.y)}px;width:${Math.abs(from.x - to.x)}px;height:${Math.abs(from.y - to.y)}px`;
+  };
 }
