@@ -1,22 +1,17 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { bounded, newPage, notice, phalanx, playUrl, rightClick, selectArmy, server, watch } from './rig.mjs';
+import { bounded, newPage, notice, phalanx, playUrl, server, watch } from './rig.mjs';
+import { hasRow, onMinimap, selectArmy, trainWorker } from './skirmish.mjs';
 
 const TURNS = 2000;
 
 /** Gives an order with the mouse, and waits until the world shows that it was carried out. */
-async function march(page, seat, x, y) {
+async function march(page, seat) {
   await selectArmy(page);
-  await rightClick(page, x, y);
-  // The stage shows 49 tiles, with the middle of the island's 48 in its middle.
-  const tile = { x: 24 + x * 24.5, y: 24 + y * 24.5 };
-  const underWay = ({ seat, tile }) => {
-    const { length, columns } = window.match.world.tables.units;
-    const rows = Array.from({ length }, (_, row) => row).filter((row) => columns.owner.get(row) === seat);
-    return rows.some((row) => Math.hypot(columns.way.get(row).x + 0.5 - tile.x, columns.way.get(row).y + 0.5 - tile.y) < 1);
-  };
-  await page.waitForFunction(underWay, { seat, tile });
+  const size = await page.evaluate(() => window.view.field.size);
+  await page.mouse.click(...(await onMinimap(page, { x: size / 2, y: size / 2 })), { button: 'right' });
+  await hasRow(page, 'units', { owner: seat, task: 'Move' });
 }
 
 test('two pages, a wasmtime bot and a native bot have the same print on each of 2,000 turns', bounded, async (t) => {
@@ -32,11 +27,8 @@ test('two pages, a wasmtime bot and a native bot have the same print on each of 
   );
 
   const play = async (page, seat) => {
-    // Seat 0's base is in the west and seat 1's in the north. Both marches stay in the clearing round it.
-    const place = (along, across) => (seat === 0 ? [along, across] : [across, along]);
-    await march(page, seat, ...place(-0.6, 0.1));
-    await page.getByRole('button', { name: 'archers' }).first().click();
-    await march(page, seat, ...place(-0.6, -0.1));
+    await march(page, seat);
+    await trainWorker(page);
     await page.waitForFunction((turns) => window.seen.turns.at(-1).agreed >= turns, TURNS, { polling: 250 });
     return page.evaluate(() => window.seen);
   };
@@ -50,7 +42,7 @@ test('two pages, a wasmtime bot and a native bot have the same print on each of 
     const played = turns.slice(0, TURNS);
     assert.deepEqual(played.map(({ turn, print }) => `${turn} ${print}`), expected);
     const given = [0, 1, 2, 3].map((seat) => played.flatMap(({ senders }) => senders).filter((sender) => sender === seat).length);
-    assert.deepEqual(given.slice(0, 2), [3, 3]);
+    assert.deepEqual(given.slice(0, 2), [2, 2]);
     assert.ok(given[2] > 20 && given[3] > 20, `the seats gave ${given} commands`);
     assert.deepEqual(refusals, []);
   }

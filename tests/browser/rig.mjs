@@ -79,8 +79,8 @@ export async function server(t, command, { listen = '127.0.0.1:0', data } = {}) 
 }
 
 /** A page in a profile of its own. The test fails if a script in it, or in another tab of that profile, throws. */
-export async function newPage(t) {
-  const [context, thrown] = [await browser.newContext({ viewport: { width: 1000, height: 700 } }), []];
+export async function newPage(t, options) {
+  const [context, thrown] = [await browser.newContext({ viewport: { width: 1000, height: 700 }, ...options }), []];
   context.setDefaultTimeout(PATIENCE_MILLIS);
   context.on('weberror', (event) => thrown.push(event.error().message));
   t.after(async () => {

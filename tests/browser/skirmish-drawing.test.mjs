@@ -1,0 +1,125 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+
+import { bounded, press } from './rig.mjs';
+import { ALONE, enter, onField, onMinimap, rowsOf, selectArmy } from './skirmish.mjs';
+
+const SMALL = { width: 480, height: 420 };
+/** Two armies that start face to face. */
+const BATTLE = { seats: 2, 'rule.units': 2000 };
+
+const painter = (page, name) => page.locator(`canvas[data-painter=${name}]`).waitFor();
+
+/** What the screen shows of the field: the mean red, green and blue of each square of 8 CSS pixels. */
+async function look(page) {
+  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
+  const png = await page.screenshot({ clip: await page.locator('.surface').boundingBox(), scale: 'css', style: '.skirmish > :not(.surface), #banner, #toasts { opacity: 0 }' });
+  return page.evaluate(async (base64) => {
+    const image = await createImageBitmap(new Blob([Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0))]));
+    const pen = new OffscreenCanvas(image.width >> 3, image.height >> 3).getContext('2d');
+    pen.imageSmoothingQuality = 'high';
+    pen.drawImage(image, 0, 0, pen.canvas.width, pen.canvas.height);
+    const { data } = pen.getImageData(0, 0, pen.canvas.width, pen.canvas.height);
+    return Array.from({ length: data.length / 4 }, (_, n) => [...data.subarray(4 * n, 4 * n + 3)]);
+  }, png.toString('base64'));
+}
+
+const share = (squares, such) => squares.filter(such).length / squares.length;
+const [grass, blue, red] = [([r, g, b]) => g > r && g > b + 30, ([r, g, b]) => b > r + 50 && b > g && b > 130, ([r, g, b]) => r > g + 30 && r > b + 30];
+
+async function pause(page) {
+  await page.evaluate(() => window.view.play.live.pause());
+  await page.waitForFunction(() => window.view.play.match.room.paused && !window.view.field.world.predicted);
+}
+
+test('WebGL2 draws sharply, and Canvas 2D draws the same while its context is lost', bounded, async (t) => {
+  const { page } = await enter(t, { ...ALONE, rate: 1, painter: 'webgl2' }, { viewport: SMALL, deviceScaleFactor: 2 });
+  await painter(page, 'webgl2');
+  await pause(page);
+  assert.equal(await page.locator('.surface canvas').evaluate(({ width, clientWidth }) => width / clientWidth), 2);
+  const first = await look(page);
+  assert.ok(share(first, grass) > 0.3 && share(first, blue) > 0.003, 'there is grass, and a hall in the first colour');
+  const differing = (squares) => share(squares, (square, n) => square.some((value, channel) => Math.abs(value - first[n][channel]) > 24));
+
+  await page.locator('.surface canvas').evaluate((canvas) => (window.loser = canvas.getContext('webgl2').getExtension('WEBGL_lose_context')).loseContext());
+  await painter(page, 'canvas');
+  assert.ok(differing(await look(page)) < 0.02);
+  await page.evaluate(() => window.loser.restoreContext());
+  await painter(page, 'webgl2');
+  assert.ok(differing(await look(page)) < 0.02);
+  await page.keyboard.press('-');
+  assert.ok(differing(await look(page)) > 0.05, 'the comparison can tell pictures apart');
+});
+
+test('a browser without a GPU draws a crowd of both colours', bounded, async (t) => {
+  const { page } = await enter(t, { ...BATTLE, rate: 1 }, { viewport: SMALL });
+  await painter(page, 'canvas');
+  await page.evaluate(() => window.view.camera.look({ x: window.view.field.size / 2, y: window.view.field.size / 2 }, 4));
+  const squares = await look(page);
+  assert.ok(await page.evaluate(() => window.view.batch.standing.to - window.view.batch.standing.from > 1500), 'so many are stamped, not copied');
+  assert.ok(share(squares, blue) > 0.02 && share(squares, red) > 0.02);
+});
+
+test('a unit is drawn on its way between two turns', bounded, async (t) => {
+  const { page } = await enter(t, { ...ALONE, rate: 1 }, { viewport: SMALL });
+  await selectArmy(page);
+  await page.keyboard.press('f');
+  const size = await page.evaluate(() => window.view.field.size);
+  await page.mouse.click(...(await onMinimap(page, { x: size / 2, y: size / 2 })), { button: 'right' });
+  await page.waitForFunction(() => {
+    const { field: { from, to }, batch: { data, standing }, selection } = window.view;
+    const drawn = Array.from({ length: standing.to - standing.from }, (_, n) => data.subarray(8 * (standing.from + n)));
+    const way = (row, at, axis) => (at[axis] - from[2 * row + axis]) / (to[2 * row + axis] - from[2 * row + axis]);
+    const halfway = (row) => drawn.some((at) => Math.abs(way(row, at, 0) - 0.5) < 0.3 && Math.abs(way(row, at, 0) - way(row, at, 1)) < 0.01);
+    return selection.rows.filter(halfway).length > selection.rows.length / 2;
+  });
+});
+
+test('units are followed by id as rows move, and each event is shown once', bounded, async (t) => {
+  const { page } = await enter(t, { ...BATTLE, predict: 8 }, { viewport: SMALL });
+  const found = await page.evaluate(() => new Promise((resolve) => {
+    const { view } = window;
+    const { effects, play } = view;
+    const [show, found] = [effects.show.bind(effects), { moved: 0, astray: 0, shown: [], confirmed: 0 }];
+    effects.show = (id, event) => (found.shown.push(id), show(id, event));
+    play.match.faults.delay(150);
+    play.on('event', ({ state, first }) => (found.confirmed += state === 'confirmed' && !first));
+    let before = view.field;
+    play.on('frame', () => {
+      const { field } = view;
+      const rows = new Map(before.rows(() => true).map((row) => [before.idOf(row), row]));
+      for (const row of field.rows((row) => (rows.get(field.idOf(row)) ?? row) !== row)) {
+        const was = rows.get(field.idOf(row));
+        const between = (axis) => (field.from[2 * row + axis] - before.from[2 * was + axis]) * (field.from[2 * row + axis] - before.to[2 * was + axis]) < 1e-6;
+        found.moved++;
+        found.astray += !(between(0) && between(1));
+      }
+      before = field;
+      if (found.moved > 20 && found.confirmed > 20) resolve(found);
+    });
+  }));
+  assert.equal(found.astray, 0);
+  assert.ok(found.shown.length >= 20);
+  assert.equal(new Set(found.shown).size, found.shown.length);
+});
+
+test('a click makes a sound, unless the page is muted, which a reload keeps', bounded, async (t) => {
+  const { page } = await enter(t, ALONE);
+  await page.evaluate(() => {
+    const { start } = AudioScheduledSourceNode.prototype;
+    AudioScheduledSourceNode.prototype.start = function (...args) {
+      [window.notes, window.audio] = [(window.notes ?? 0) + 1, this.context];
+      start.apply(this, args);
+    };
+  });
+  const [{ pos }] = await rowsOf(page, 'buildings');
+  const clickHall = async () => (await page.mouse.click(...(await onField(page, pos))), page.evaluate(() => window.notes));
+  while (!(await clickHall()));
+  await press(page, 'Mute');
+  const [notes, time] = await page.evaluate(() => [window.notes, window.audio.currentTime]);
+  // The same sound is not played again at once in any case.
+  await page.waitForFunction((time) => window.audio.currentTime > time + 0.2, time);
+  assert.equal(await clickHall(), notes);
+  await page.reload();
+  await page.locator('[aria-label=Mute][aria-pressed=true]').waitFor();
+});
