@@ -1,15 +1,14 @@
 // The types of the glue that wasm-bindgen writes for `src/session.rs`.
+import type { Assets } from './api.js';
+import type { Description } from './world.js';
+
 export default function init(): Promise<unknown>;
 
 export class Session {
-  constructor(options: string, module: Uint8Array, packs: Uint8Array[], save: Uint8Array | undefined, post: (message: any) => void);
-  static assetsOf(save: Uint8Array): string;
-  send(command: string): number;
-  query(name: string, question: string): string;
-  control(name: string, args: string): void;
-  chat(text: string, to: string): void;
-  signal(bytes: Uint8Array, to: string): void;
-  save(): Uint8Array;
+  constructor(mode: string, options: unknown, module: Uint8Array, packs: Uint8Array[], file: Uint8Array | undefined);
+  static describe(module: Uint8Array): Description;
+  static assetsOf(file: Uint8Array): Assets & { game: string };
+  static digest(bytes: Uint8Array): string;
+  call(id: number, name: string, named: unknown): void;
   requestFrame(): void;
-  leave(): void;
 }

@@ -97,7 +97,7 @@ export class Match extends Source {
 
   /** Sends bytes of the page's own, such as a map ping, as `chat` does. @param {Uint8Array} bytes @param {number[]} [to] @returns {Promise<void>} */
   signal(bytes, to) {
-    return this.call('signal', { bytes: Array.from(bytes), to });
+    return this.call('signal', { bytes, to });
   }
 
   /** The match as a replay, from when this client got its world. It needs `record`. @returns {Promise<Uint8Array<ArrayBuffer>>} */
@@ -119,7 +119,6 @@ export class Match extends Source {
   follow(message) {
     // Only a token that got a seat is worth finding days later.
     if (message.type === 'lobby' || message.type === 'start') this.#ticket?.keep('localStorage');
-    else if (message.type === 'said') message.bytes &&= Uint8Array.from(message.bytes);
     else if (message.type === 'error' || message.type === 'left') this.#ticket?.release();
     return super.follow(message);
   }

@@ -1,4 +1,4 @@
-// What a relay serves over HTTP.
+// What a relay serves over HTTP. A static site has the games and their modules.
 
 /** @import { GameListing, MatchListing, RoomListing } from './api.js' */
 
@@ -8,9 +8,9 @@ export const HOME = new URL('..', import.meta.url).href;
 const UPLOAD_TRIES = 20;
 const UPLOAD_PAUSE_MILLIS = 250;
 
-/** None for a 404. @param {string} path @param {string} relay */
-async function get(path, relay) {
-  const response = await fetch(new URL(path, relay)).catch(() => undefined);
+/** None for a 404. @param {string} path @param {string} relay @param {HeadersInit} [headers] */
+async function get(path, relay, headers) {
+  const response = await fetch(new URL(path, relay), { headers }).catch(() => undefined);
   if (response?.status === 404) return undefined;
   if (response?.status === 400) throw new Error((await response.text()).trim());
   if (!response?.ok) throw new Error(`cannot reach the relay at ${relay}${response ? ` (HTTP ${response.status})` : ''}`);
@@ -39,12 +39,26 @@ export const listReports = (relay = HOME) => list('reports.json', relay);
 /** A live room, or a stored match that can resume. @param {string} room @returns {Promise<RoomListing | undefined>} */
 export const findRoom = async (room, relay = HOME) => (await get(`rooms/${encodeURIComponent(room)}`, relay))?.json();
 
-/** A module or pack. @param {string} what Its name in an error. @param {string} path @param {string} relay */
-export async function fetchAsset(what, path, relay) {
-  for (let tries = 0; tries < UPLOAD_TRIES; tries++) {
-    const response = await get(path, relay);
+/** The digest of a game's module. @param {string} game @param {string} relay */
+export async function findGame(game, relay) {
+  const games = await listGames(relay);
+  const found = games.find(({ name }) => name === game);
+  if (!found) throw new Error(`the relay has no game "${game}"; it has ${games.map(({ name }) => name).join(', ')}`);
+  return found.module;
+}
+
+/**
+ * A module, pack or match file.
+ * @param {string} what Its name in an error.
+ * @param {string} path
+ * @param {string} relay
+ * @param {{ patient?: boolean, headers?: HeadersInit }} [how] `patient` waits for an upload.
+ */
+export async function fetchBytes(what, path, relay, { patient = false, headers } = {}) {
+  for (let tries = 1; ; tries++) {
+    const response = await get(path, relay, headers);
     if (response) return new Uint8Array(await response.arrayBuffer());
+    if (!patient || tries === UPLOAD_TRIES) throw new Error(`the relay does not have ${what} (HTTP 404)`);
     await new Promise((resolve) => setTimeout(resolve, UPLOAD_PAUSE_MILLIS));
   }
-  throw new Error(`the relay does not have ${what} (HTTP 404)`);
 }

@@ -13,7 +13,7 @@ import { Source, withAddress } from './source.js';
 export class Replay extends Source {
   /** The turn of the earliest world in the file: for a whole match, the one before its first turn. */
   first = 0;
-  /** The last turn in the file. */
+  /** The last turn in the file. If a turn cannot be played again, a `warning` says so, and this is the one before. */
   last = 0;
   /** Where the match was played, and the digest of its module. @type {{ room: string, module: string } | undefined} */
   header;
@@ -67,7 +67,7 @@ export class Replay extends Source {
 
   /**
    * The commands and events of the turns that have any, from one turn to another, both included. Events are known up to
-   * `timeline.scanned`.
+   * `timeline.scanned`, and one answer has at most 1,000 turns.
    * @param {number} from
    * @param {number} to
    * @returns {Promise<PastTurn<Game>[]>}
@@ -84,7 +84,8 @@ export class Replay extends Source {
   /** @protected @param {any} message */
   follow(message) {
     if (message.type === 'file') {
-      ({ first: this.first, last: this.last, header: this.header, reports: this.reports } = message);
+      const { first = this.first, last, header = this.header, reports = this.reports } = message;
+      Object.assign(this, { first, last, header, reports });
     } else if (message.type === 'warning') {
       this.warnings.push(message.text);
     } else if (message.type === 'playback') {

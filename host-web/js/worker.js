@@ -1,107 +1,115 @@
-// The Worker in which a match is stepped. A hidden tab's timers are slowed, but a Worker's messages are not.
+// The Worker in which a game runs. A hidden tab's timers are slowed, but a Worker's messages are not.
 
 import init, { Session } from './host.js';
-import { fetchAsset, findRoom, listGames } from './relay.js';
+import { fetchBytes, findGame, findRoom } from './relay.js';
 
-/** @import { Assets, JoinOptions } from './api.js' */
+/** @import { Assets, JoinOptions, ReplayOptions, SoloOptions } from './api.js' */
+
+/**
+ * What a session starts from: the digests of module and packs, any of their bytes that are at hand, and the file.
+ * @typedef {Partial<Assets> & { given?: Uint8Array, file?: Uint8Array, options?: object }} Plan
+ */
 
 /** @type {Session | undefined} */
 let session;
+/** A replay's own bytes. @type {Uint8Array | undefined} */
+let replayed;
 
-/** @type {import('./world.js').Description} */
-let game;
-let events = 0;
-
-/** @param {any} message */
-function post(message) {
-  if (message.type === 'game') ({ game } = message);
-  if (message.type === 'frame') {
-    message.changes = game.parts.flatMap(/** @returns {any[]} */ ({ name, kind, columns }, part) => {
-      const sent = message.parts[name];
-      if (sent === undefined) return [];
-      if (kind === 'Value' || kind === 'Map') return [[part, 0, { pieces: [0], json: JSON.stringify([kind === 'Map' ? sent : [sent]]) }]];
-      return columns.flatMap(({ name, size }, column) => {
-        const rows = sent[name]?.byteLength / Number(size);
-        return name in sent ? [[part, column, { rows, pieces: [...Array(Math.ceil(rows / 2048)).keys()], bytes: sent[name] }]] : [];
-      });
-    });
-  }
-  const cues = message.type === 'turn' ? message.events : [];
-  const cue = (/** @type {unknown} */ event) => ({ type: 'event', id: ++events, turn: message.turn, state: 'confirmed', first: true, event });
-  self.postMessage([message, ...cues.map(cue)]);
-}
+const ready = init();
+// Whoever needs the host waits for it, and reports its failure.
+ready.catch(() => {});
 
 /** @param {unknown} error */
 const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 
-const json = (/** @type {unknown} */ value) => JSON.stringify(value ?? null);
-
-/**
- * The room's own module and packs, else those to create it with.
- * @param {JoinOptions} options @param {string} relay @param {boolean} returning Whether the token has been in this room.
- * @returns {Promise<Assets & Pick<JoinOptions, 'create'>>}
- */
-async function findAssets({ room, create, observe, seatPassword }, relay, returning) {
-  const found = await findRoom(room, relay);
-  // A stored match that this client has no claim on may give way to a new one.
-  if (found && (found.taken > 0 || !create || returning || observe || seatPassword)) {
-    return { module: found.module, packs: found.packs, create: create?.game === found.game ? create : undefined };
-  }
-  if (!create) throw new Error(`there is no room "${room}"`);
-  const games = await listGames(relay);
-  const game = games.find(({ name }) => name === create.game);
-  if (!game) throw new Error(`the relay has no game "${create.game}"; it has ${games.map(({ name }) => name).join(', ')}`);
-  return { module: game.module, packs: create.packs ?? [], create };
+/** What JSON can hold, as the host takes it. Typed arrays become lists, and 64-bit numbers text. @param {object} value */
+function plain(value) {
+  /** @param {string} _ @param {any} item */
+  const replace = (_, item) => (typeof item === 'bigint' ? String(item) : ArrayBuffer.isView(item) ? Array.from(/** @type {any} */ (item)) : item);
+  return JSON.parse(JSON.stringify(value, replace));
 }
 
-/** @param {{ options: JoinOptions, relay: string, returning: boolean }} request */
-async function open({ options, relay, returning }) {
-  const { resume } = options;
-  if (resume && !(resume.save instanceof Uint8Array)) throw new Error('a save must be a Uint8Array');
-  /** @type {Awaited<ReturnType<typeof findAssets>>} */
-  const { module, packs, create } = resume
-    ? await init().then(() => JSON.parse(Session.assetsOf(resume.save)))
-    : (await Promise.all([findAssets(options, relay, returning), init()]))[0];
-  const [moduleBytes, ...packBytes] = await Promise.all([
-    fetchAsset("this game's module", `modules/${module}.wasm`, relay),
-    ...packs.map(({ name, digest, bytes }) => bytes ?? fetchAsset(`the pack ${name}`, `packs/${digest}`, relay)),
-  ]);
-  const [seed, number] = Array.from(crypto.getRandomValues(new BigUint64Array(2)), String);
-  const filled = {
-    ...options,
-    module,
-    packs: packs.map(({ name, digest }) => ({ name, digest })),
-    relay: new URL('.', relay).href.replace(/^http/, 'ws').replace(/\/$/, ''),
-    session: number,
-    create: create && { ...create, seed: create.seed ?? seed, packs: undefined },
-    resume: resume && { ...resume, save: undefined },
-  };
-  session = new Session(json(filled), moduleBytes, packBytes, resume?.save, post);
+const random = () => String(crypto.getRandomValues(new BigUint64Array(1))[0]);
+
+/** @param {unknown} file @returns {Promise<Plan>} */
+async function fromFile(file) {
+  if (!(file instanceof Uint8Array)) throw new Error('a save or replay must be a Uint8Array');
+  await ready;
+  return { ...Session.assetsOf(file), file };
 }
 
-/** What a page can ask for. @type {Record<string, (session: Session, args: any) => unknown>} */
-const calls = {
-  send: (session, { command }) => session.send(json(command)),
-  query: (session, { name, question }) => JSON.parse(session.query(name, json(question))),
-  control: (session, args) => session.control(args.name, json(args)),
-  chat: (session, { text, to }) => session.chat(text, json(to)),
-  signal: (session, { bytes, to }) => session.signal(new Uint8Array(bytes), json(to)),
-  save: (session) => session.save(),
-  leave: (session) => session.leave(),
+/** @param {SoloOptions['module']} module @param {string} relay */
+const ownModule = (module, relay) => (typeof module === 'string' ? fetchBytes('the module', module, relay) : /** @type {Uint8Array | undefined} */ (module));
+
+/** @type {Record<string, (options: any, relay: string, returning: boolean) => Promise<Plan>>} */
+const plans = {
+  /** @param {JoinOptions} options @param {boolean} returning Whether the token has been in this room. */
+  async join({ room, create, resume, observe, seatPassword }, relay, returning) {
+    if (resume) return { ...(await fromFile(resume.save)), options: { create: null, resume: { ...resume, save: null } } };
+    const found = await findRoom(room, relay);
+    const options = { create: create && { ...create, seed: create.seed ?? random(), packs: null } };
+    // A stored match that this client has no claim on may give way to a new one.
+    if (found && (found.taken > 0 || !create || returning || observe || seatPassword)) {
+      return { module: found.module, packs: found.packs, options: create?.game === found.game ? options : { create: null } };
+    }
+    if (!create) throw new Error(`there is no room "${room}"`);
+    return { module: await findGame(create.game, relay), packs: create.packs, options };
+  },
+
+  /** @param {SoloOptions} options */
+  async solo({ game, module, resume, packs, seed = random() }, relay) {
+    const given = await ownModule(module, relay);
+    if (resume) return { ...withPacks(await fromFile(resume), packs?.flatMap(({ bytes }) => bytes ?? [])), given, options: { resume: null } };
+    if (!given && game === undefined) throw new Error('a solo match needs `game`, `module` or `resume`');
+    return { module: given ? undefined : await findGame(String(game), relay), given, packs, options: { seed } };
+  },
+
+  /** @param {ReplayOptions} options */
+  async replay({ bytes, id, report, password, module, packs }, relay) {
+    const [kind, folder, name] = report === undefined ? ['match', 'matches', id] : ['report', 'reports', report];
+    if (bytes === undefined && name === undefined) throw new Error('a replay needs `bytes`, `id` or `report`');
+    const headers = password === undefined ? undefined : { 'Phalanx-Password': encodeURIComponent(password) };
+    replayed = bytes ?? (await fetchBytes(`the ${kind} ${name}`, `${folder}/${encodeURIComponent(String(name))}.phx`, relay, { headers }));
+    return { ...withPacks(await fromFile(replayed), packs), given: await ownModule(module, relay), options: { bytes: null } };
+  },
 };
 
+/** Gives a file's packs those of these bytes that have their digests. @param {Plan} plan @param {Uint8Array[]} [given] */
+function withPacks(plan, given = []) {
+  const known = new Map(given.map((bytes) => [Session.digest(bytes), bytes]));
+  return { ...plan, packs: plan.packs?.map((pack) => ({ ...pack, bytes: known.get(pack.digest) })) };
+}
+
+/** @param {{ mode: string, options: object, relay: string, returning: boolean }} request */
+async function open({ mode, options, relay, returning }) {
+  const plan = await plans[mode === 'describe' ? 'solo' : mode](options, relay, returning);
+  const [{ module, packs = [] }, patient] = [plan, mode === 'join'];
+  const [, moduleBytes, ...packBytes] = await Promise.all([
+    ready,
+    plan.given ?? fetchBytes("this game's module", `modules/${module}.wasm`, relay, { patient }),
+    ...packs.map(({ name, digest, bytes }) => bytes ?? fetchBytes(`the pack ${name}`, `packs/${digest}`, relay, { patient })),
+  ]);
+  if (mode === 'describe') return self.postMessage([{ type: 'game', game: Session.describe(moduleBytes) }]);
+  // A module that was given is held against the file's by the host, which can say how they differ.
+  const digests = { module: plan.given ? null : module, packs: packs.map(({ name, digest }) => ({ name, digest })) };
+  session = new Session(mode, plain({ ...options, ...plan.options, ...digests, relay, session: random() }), moduleBytes, packBytes, plan.file);
+}
+
 self.addEventListener('message', ({ data }) => {
-  if (data.type === 'open') {
-    open(data).catch((error) => post({ type: 'error', message: messageOf(error) }));
-  } else if (data.type === 'ping') {
-    post({ type: 'pong' });
-  } else if (data.type === 'frame') {
+  const { type, id, name, args } = data;
+  if (type === 'open') {
+    open(data).catch((error) => self.postMessage([{ type: 'error', message: messageOf(error) }]));
+  } else if (type === 'ping') {
+    self.postMessage([{ type: 'pong' }]);
+  } else if (type === 'frame') {
     session?.requestFrame();
-  } else if (session) {
+  } else if (name === 'recording' && replayed) {
+    self.postMessage([{ type: 'reply', id, value: replayed }]);
+  } else {
     try {
-      post({ type: 'reply', id: data.id, value: calls[data.name](session, data.args) });
+      session?.call(id, name, plain(args));
     } catch (error) {
-      post({ type: 'reply', id: data.id, error: messageOf(error) });
+      self.postMessage([{ type: 'reply', id, error: messageOf(error) }]);
     }
   }
 });

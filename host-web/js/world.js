@@ -20,7 +20,7 @@ export { Column, Table };
  * @property {string} version
  * @property {string} engine
  * @property {[number, number]} seats The fewest and the most.
- * @property {{ name: string, about: string, default: string, min: string, max: string }[]} rules Numbers are in decimal.
+ * @property {{ name: string, about: string, default: number, min: number, max: number }[]} rules
  * @property {{ first_day: { days: number }, turns_per_day: number }} calendar Turn 1 begins that day after 1970-01-01.
  * @property {NamedType[]} types
  * @property {PartInfo[]} parts The first, `$match`, is the engine's own, and is not in frames.

@@ -6,14 +6,22 @@ use js_sys::Function;
 use wasm_bindgen::JsCast;
 use web_sys::DedicatedWorkerGlobalScope;
 
-use crate::{Outcome, thrown};
+use crate::{Outcome, js::thrown};
 
-fn scope() -> DedicatedWorkerGlobalScope {
+/// How much of a stall a clock of turns makes up for. After a longer one, as in a frozen tab, turns go on at their pace.
+const MAX_LATENESS: Duration = Duration::from_millis(100);
+
+pub(crate) fn scope() -> DedicatedWorkerGlobalScope {
     js_sys::global().unchecked_into()
 }
 
 pub(crate) fn now() -> Duration {
-    Duration::from_secs_f64(scope().performance().map_or(0.0, |clock| clock.now().max(0.0)) / 1000.0)
+    Duration::from_micros((scope().performance().map_or(0.0, |clock| clock.now()) * 1000.0) as u64)
+}
+
+/// The time from which to count the next turn, after one that was due at `due`.
+pub(crate) fn not_long_ago(due: Duration) -> Duration {
+    due.max(now().saturating_sub(MAX_LATENESS))
 }
 
 pub(crate) struct Timer {

@@ -1,144 +1,158 @@
-//! Drives a client from the Worker's events.
+//! Drives a match or a replay from the Worker's events.
 
-use std::{
-    cell::RefCell,
-    rc::{Rc, Weak},
-    time::Duration,
-};
+use std::{cell::RefCell, rc::Rc, time::Duration};
 
 use js_sys::Function;
-use phalanx_core::{abi::Module, schema::Description};
-use phalanx_netcode::{Client, ClientError, Event, Lane};
-use serde_json::{Value, json};
+use phalanx_core::{Seat, Simulation, json};
+use phalanx_netcode::ClientError;
+use serde_json::Value;
 use wasm_bindgen::prelude::*;
 
 use crate::{
     Outcome,
     clock::{Timer, now},
-    events,
-    instance::BrowserInstance,
-    lanes::{Arrival, Lanes},
-    to_js,
-    view::View,
+    js::ToJs,
+    messages,
+    options::{field, text},
+    page::Page,
+    view::Shown,
 };
 
 /// How long turns are played before the Worker's other events get their chance. Without that, a long catch-up would
-/// leave the relay's heartbeats unanswered.
-const SLICE: Duration = Duration::from_millis(50);
+/// leave the relay's heartbeats unanswered, and a seek could not give way to the next.
+const SLICE: Duration = Duration::from_millis(25);
+
+/// What feeds turns to the game.
+pub(crate) trait Play {
+    /// Does what is due, until that is done or `until` has come.
+    fn work(&mut self, page: &mut Page, until: Duration) -> Outcome<Next>;
+
+    /// Carries out a page's call. Without an answer, it answers later by itself.
+    fn call(&mut self, page: &mut Page, id: f64, name: &str, arguments: &Value) -> Outcome<Option<JsValue>>;
+
+    /// None while there is no world to show.
+    fn shown(&self) -> Option<Shown>;
+
+    fn world(&mut self) -> &mut dyn Simulation;
+
+    fn seat(&self) -> Option<Seat>;
+}
+
+/// When there is more to do.
+pub(crate) enum Next {
+    /// The slice was too short.
+    Now,
+    At(Duration),
+    /// Not before the page calls.
+    Idle,
+    /// The page has been told of the end.
+    Never,
+}
 
 pub(crate) struct Driver {
-    pub client: Client<Module<BrowserInstance>>,
-    pub game: Description,
-    pub view: View,
-    lanes: Lanes,
+    pub page: Page,
+    play: Box<dyn Play>,
     timer: Timer,
-    post: Function,
+    /// Whether work waits for the timer. The Worker's other events then do none, or each would cost a whole slice.
+    busy: bool,
     ended: bool,
 }
 
-fn handler(driver: &Weak<RefCell<Driver>>, handle: impl Fn(&mut Driver, JsValue) + 'static) -> Function {
-    let driver = driver.clone();
-    let handler = move |event| {
-        if let Some(driver) = driver.upgrade() {
-            driver.borrow_mut().run(|driver| handle(driver, event));
-        }
-    };
+pub(crate) fn function(handler: impl Fn(JsValue) + 'static) -> Function {
     Closure::<dyn Fn(JsValue)>::new(handler).into_js_value().unchecked_into()
 }
 
+/// Has the driver look for work. It is for the handlers of the Worker's events.
+pub(crate) type Wake = Rc<dyn Fn()>;
+
 impl Driver {
-    /// Announces the game to `post`, and connects to the room.
     pub fn start(
-        client: Client<Module<BrowserInstance>>,
-        game: Description,
-        view: View,
-        room: &str,
-        post: Function,
-    ) -> Outcome<Rc<RefCell<Self>>> {
-        let announcement = to_js(&events::game(&game)?);
-        let driver = Rc::new_cyclic(|this| {
-            let lanes = Lanes::new(room, |lane| handler(this, move |driver, event| driver.arrive(lane, event.into())));
-            let timer = Timer::new(handler(this, |driver, _| driver.timer.fired()));
-            RefCell::new(Self { client, game, view, lanes, timer, post, ended: false })
-        });
-        driver.borrow_mut().run(|driver| driver.post(&announcement));
-        Ok(driver)
-    }
-
-    /// Handles one of the Worker's events, and then does all that follows from it.
-    pub fn run<T>(&mut self, handle: impl FnOnce(&mut Self) -> T) -> T {
-        let result = handle(self);
-        if !self.ended
-            && let Err(error) = self.pump()
-        {
-            let denied = matches!(error.downcast_ref(), Some(ClientError::Denied(_)));
-            self.end(&json!({ "type": "error", "message": error.to_string(), "denied": denied }));
-        }
-        result
-    }
-
-    fn arrive(&mut self, lane: Lane, arrival: Arrival) {
-        match arrival {
-            Arrival::Open => self.client.handle_open(now(), lane),
-            Arrival::Message(bytes) => self.client.handle_message(now(), lane, &bytes),
-            Arrival::Close(why) => self.client.handle_close(now(), lane, why),
-        }
-    }
-
-    fn post(&self, message: &JsValue) {
-        _ = self.post.call1(&JsValue::NULL, message);
-    }
-
-    fn end(&mut self, message: &Value) {
-        self.ended = true;
-        self.lanes.close(Lane::Turns);
-        self.lanes.close(Lane::Bulk);
-        self.post(&to_js(message));
-    }
-
-    fn transmit(&mut self) -> bool {
-        let mut any = false;
-        while let Some(transmit) = self.client.poll_transmit(now()) {
-            any = true;
-            if let Err((lane, why)) = self.lanes.carry_out(transmit) {
-                self.client.handle_close(now(), lane, &why);
-            }
-        }
-        any
-    }
-
-    fn pump(&mut self) -> Outcome {
-        let began = now();
-        let wake = loop {
-            // What arrives during this slice cannot be handed in, so the slice must not count as the relay's silence.
-            let event = self.client.poll_event(began)?;
-            let transmitted = self.transmit();
-            match event {
-                Some(event) => self.tell(&event)?,
-                None if !transmitted => break self.client.poll_timeout(),
-                None => {}
-            }
-            if self.ended {
-                return Ok(());
-            } else if now() >= began + SLICE {
-                break began;
+        mut page: Page,
+        make: impl FnOnce(&mut Page, Wake) -> Outcome<Box<dyn Play>>,
+    ) -> Outcome<Rc<RefCell<Option<Self>>>> {
+        page.tell("game", object! { game: messages::game(&page.game)? });
+        let this = Rc::new(RefCell::new(None::<Self>));
+        let waker = |by_timer: bool| {
+            let this = Rc::downgrade(&this);
+            move || {
+                if let Some(this) = this.upgrade()
+                    && let Some(driver) = &mut *this.borrow_mut()
+                {
+                    if by_timer {
+                        driver.timer.fired();
+                        driver.busy = false;
+                    }
+                    driver.run();
+                }
             }
         };
-        if let Some(turn) = self.client.turn()
-            && let Some(frame) = self.view.frame(self.client.simulation(), &self.game, turn)?
-        {
-            self.post(&frame);
-        }
-        self.timer.wake_by(wake)
+        let (play, ring) = (make(&mut page, Rc::new(waker(false)))?, waker(true));
+        *this.borrow_mut() =
+            Some(Self { page, play, timer: Timer::new(function(move |_| ring())), busy: false, ended: false });
+        waker(false)();
+        Ok(this)
     }
 
-    fn tell(&mut self, event: &Event) -> Outcome {
-        self.view.follow(event);
-        match events::describe(event, &self.client, &self.game)? {
-            Some(message) if *event == Event::Left => self.end(&message),
-            Some(message) => self.post(&to_js(&message)),
-            None => {}
+    pub fn run(&mut self) {
+        self.advance();
+        self.page.flush();
+    }
+
+    /// Carries out a page's call, and answers after the events that follow from it at once.
+    pub fn call(&mut self, id: f64, name: &str, arguments: Outcome<Value>) {
+        let answer = arguments.and_then(|arguments| match name {
+            "query" => self.query(&arguments).map(Some),
+            "watch" => {
+                self.page.view.watch(&self.page.game, field::<Vec<String>>(&arguments, "watch")?.as_deref());
+                self.page.view.requested = true;
+                Ok(Some(JsValue::UNDEFINED))
+            }
+            _ => self.play.call(&mut self.page, id, name, &arguments),
+        });
+        // A call that takes long starts from the timer, so that those right behind it can take its place.
+        self.busy |= matches!(answer, Ok(None));
+        self.advance();
+        match answer {
+            Ok(Some(value)) => self.page.tell("reply", object! { id, value }),
+            Ok(None) => {}
+            Err(error) => self.page.tell("reply", object! { id, error: error.to_string() }),
         }
-        Ok(())
+        self.page.flush();
+    }
+
+    fn query(&mut self, arguments: &Value) -> Outcome<JsValue> {
+        let (game, name) = (&self.page.game, text(arguments, "name")?);
+        let query = game.queries.iter().find(|query| query.name == name);
+        let query = query.ok_or_else(|| format!("{} has no query \"{name}\"", game.name))?;
+        let question = json::encode(&game.types, &query.question, &arguments["question"])?;
+        let seat = field(arguments, "seat")?.or(self.play.seat()).unwrap_or_default();
+        Ok(json::decode(&game.types, &query.answer, &self.play.world().query(&name, seat, &question)?)?.to_js())
+    }
+
+    fn advance(&mut self) {
+        if !self.ended
+            && let Err(error) = self.try_advance()
+        {
+            let denied = matches!(error.downcast_ref(), Some(ClientError::Denied(_)));
+            self.page.tell("error", object! { message: error.to_string(), denied });
+            self.ended = true;
+        }
+    }
+
+    fn try_advance(&mut self) -> Outcome {
+        let next = if self.busy { Next::Now } else { self.play.work(&mut self.page, now() + SLICE)? };
+        (self.busy, self.ended) = (matches!(next, Next::Now), matches!(next, Next::Never));
+        if let Some(shown) = self.play.shown() {
+            // A world that is being played again, as after a repair, is not shown until it is back where it was.
+            let view = &self.page.view;
+            if !(self.busy && !view.jumped && view.last.is_some_and(|last| shown.turn < last.turn)) {
+                self.page.show(self.play.world(), shown)?;
+            }
+        }
+        match next {
+            Next::Now => self.timer.wake_by(Duration::ZERO),
+            Next::At(time) => self.timer.wake_by(time),
+            Next::Idle | Next::Never => Ok(()),
+        }
     }
 }

@@ -7,7 +7,7 @@ use phalanx_core::{
 };
 use wasm_bindgen::{JsCast, JsValue};
 
-use crate::{get, host_fault, thrown};
+use crate::js::{get, thrown};
 
 pub(crate) struct BrowserInstance {
     module: WebAssembly::Module,
@@ -16,6 +16,10 @@ pub(crate) struct BrowserInstance {
     call: Function,
     output: Function,
     output_len: Function,
+}
+
+fn host_fault(what: &str, error: &JsValue) -> Fault {
+    Fault::Host(format!("{what}: {}", thrown(error)))
 }
 
 /// Wasm's `i32` reaches JavaScript signed, so an address past 2 GiB is negative there.

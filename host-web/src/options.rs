@@ -1,34 +1,43 @@
-//! A page's options and controls, as the client takes them. `js/api.js` documents their JSON.
+//! A page's options and controls, as the host takes them. `js/api.js` documents their JSON.
 
 use std::{collections::BTreeMap, fmt::Display, str::FromStr, time::Duration};
 
 use phalanx_core::{
     Portable, Seat, Setup, json,
-    schema::{Description, Registry},
+    schema::{Description, Registry, Shape},
 };
 use phalanx_netcode::{
-    ClientConfig, GameId, Opening, Settings,
+    ClientConfig, Delay, GameId, Opening, Platform, Settings, Token,
     file::{Ending, Reader},
     wire::{Control, SavedSeats},
 };
 use serde_json::Value;
+use wasm_bindgen::JsValue;
 
 use crate::Outcome;
 
 /// A page has nobody to start it again, so it outlasts a relay's reboot or a change of network.
 const RECONNECT_FOR: Duration = Duration::from_secs(600);
 
+/// The turns that `predict: true` runs ahead at most: a round trip of 250 ms at 60 turns a second.
+const PREDICT: u16 = 16;
+
 pub(crate) fn read<T: Portable>(name: &str, value: &Value) -> Outcome<T> {
+    Ok(T::from_bytes(&encoded(name, value, T::shape)?)?)
+}
+
+/// The part of [`read`] that need not be compiled for each type.
+fn encoded(name: &str, value: &Value, shape: fn(&mut Registry) -> Shape) -> Outcome<Vec<u8>> {
     let mut registry = Registry::default();
-    let shape = T::shape(&mut registry);
-    Ok(T::from_bytes(&json::encode(registry.types(), &shape, value).map_err(|error| format!("{name}: {error}"))?)?)
+    let shape = shape(&mut registry);
+    Ok(json::encode(registry.types(), &shape, value).map_err(|error| format!("{name}: {error}"))?)
 }
 
 fn given<'a>(options: &'a Value, name: &str) -> Option<&'a Value> {
     options.get(name).filter(|value| !value.is_null())
 }
 
-fn field<T: Portable>(options: &Value, name: &str) -> Outcome<Option<T>> {
+pub(crate) fn field<T: Portable>(options: &Value, name: &str) -> Outcome<Option<T>> {
     given(options, name).map(|value| read(name, value)).transpose()
 }
 
@@ -38,30 +47,46 @@ fn parsed<T: FromStr<Err: Display>>(options: &Value, name: &str) -> Outcome<Opti
     Ok(text.map(|text| text.parse().map_err(|error| format!("{name}: {error}"))).transpose()?)
 }
 
-fn map<T: Portable>(options: &Value, name: &str) -> Outcome<BTreeMap<String, T>> {
+pub(crate) fn map<T: Portable>(options: &Value, name: &str) -> Outcome<BTreeMap<String, T>> {
     let object = given(options, name).map(|value| value.as_object().ok_or(format!("{name}: expected an object")));
-    object.transpose()?.into_iter().flatten().map(|(key, value)| Ok((key.clone(), read(key, value)?))).collect()
+    let mut map = BTreeMap::new();
+    for (key, value) in object.transpose()?.into_iter().flatten() {
+        map.insert(key.clone(), read(key, value)?);
+    }
+    Ok(map)
+}
+
+/// A number that may have a fraction, or the text of one.
+pub(crate) fn number(options: &Value, name: &str) -> Outcome<Option<f64>> {
+    let number = |value: &Value| {
+        let from_text = || value.as_str().map(|text| JsValue::from_str(text).unchecked_into_f64());
+        value.as_f64().or_else(from_text).filter(|number| number.is_finite())
+    };
+    Ok(given(options, name).map(|value| number(value).ok_or(format!("{name}: expected a number"))).transpose()?)
 }
 
 /// A rate in turns a second, as the length of a turn.
 fn micros(options: &Value, name: &str) -> Outcome<Option<u32>> {
-    Ok(parsed(options, name)?.map(Settings::micros_at).transpose()?)
+    Ok(number(options, name)?.map(Settings::micros_at).transpose()?)
 }
 
 /// A time in seconds, as milliseconds.
 fn millis(options: &Value, name: &str) -> Outcome<Option<u32>> {
-    let millis = |seconds| u32::try_from(Duration::try_from_secs_f64(seconds).ok()?.as_millis()).ok();
-    let checked = |seconds| millis(seconds).ok_or(format!("{name}: {seconds} seconds is out of range"));
-    Ok(parsed(options, name)?.map(checked).transpose()?)
+    let millis = number(options, name)?.map(|seconds| (seconds * 1000.0).round());
+    if millis.is_some_and(|millis| !(0.0..=u32::MAX.into()).contains(&millis)) {
+        return Err(format!("{name}: {} seconds is out of range", options[name]).into());
+    }
+    Ok(millis.map(|millis| millis as u32))
 }
 
-fn settings(options: &Value, mut settings: Settings) -> Outcome<Settings> {
+pub(crate) fn settings(options: &Value, mut settings: Settings) -> Outcome<Settings> {
     settings.turn_micros = micros(options, "rate")?.unwrap_or(settings.turn_micros);
     settings.cap_micros = micros(options, "cap")?.unwrap_or(settings.cap_micros);
     settings.turn_based = field(options, "turnBased")?.unwrap_or(settings.turn_based);
     settings.patience = parsed(options, "patience")?.unwrap_or(settings.patience);
     settings.print_every = field(options, "printEvery")?.unwrap_or(settings.print_every);
     settings.pause = parsed(options, "pause")?.unwrap_or(settings.pause);
+    settings.on_desync = parsed(options, "onDesync")?.unwrap_or(settings.on_desync);
     settings.drop_millis = millis(options, "dropTime")?.unwrap_or(settings.drop_millis);
     settings.timeout_millis = millis(options, "timeout")?.unwrap_or(settings.timeout_millis);
     settings.drop_in = field(options, "dropIn")?.unwrap_or(settings.drop_in);
@@ -71,11 +96,11 @@ fn settings(options: &Value, mut settings: Settings) -> Outcome<Settings> {
     Ok(settings)
 }
 
-fn lobby(options: &Value, game: &Description) -> Outcome<Opening> {
+pub(crate) fn setup(options: &Value, game: &Description) -> Outcome<Setup> {
     let mut setup = Setup::new(field(options, "seed")?.unwrap_or(0), field(options, "seats")?.unwrap_or(2));
     setup.first_turn = field(options, "firstTurn")?.unwrap_or(setup.first_turn);
     setup.rules = map(options, "rules")?;
-    Ok(Opening::Lobby(setup.checked(game)?, settings(options, Settings::default())?))
+    Ok(setup.checked(game)?)
 }
 
 pub(crate) fn open_save(bytes: &[u8]) -> Outcome<Ending> {
@@ -94,14 +119,35 @@ fn resumption(options: &Value, save: &[u8]) -> Outcome<Opening> {
     Ok(Opening::Save(Box::new(ending), settings, seats))
 }
 
+pub(crate) fn text(options: &Value, name: &str) -> Outcome<String> {
+    read(name, &options[name])
+}
+
+/// The token and the session, which `js/worker.js` fills in.
+pub(crate) fn identity(options: &Value) -> Outcome<(Token, u64)> {
+    let token = text(options, "token")?.parse().map_err(|_| "a token has 64 hex digits")?;
+    Ok((token, read("session", &options["session"])?))
+}
+
+/// The most turns to run ahead.
+pub(crate) fn predict(options: &Value) -> Outcome<u16> {
+    match options["predict"].as_bool() {
+        Some(on) => Ok(if on { PREDICT } else { 0 }),
+        None => Ok(field(options, "predict")?.unwrap_or(0)),
+    }
+}
+
 /// All of the client's configuration but its assets.
 pub(crate) fn config(options: &Value, id: GameId, game: &Description, save: Option<&[u8]>) -> Outcome<ClientConfig> {
-    let text = |name| Outcome::Ok(field::<String>(options, name)?.ok_or(format!("the options lack `{name}`"))?);
-    let mut config = ClientConfig::new(&text("relay")?, &text("room")?, id, [0; 40]);
-    config.token = text("token")?.parse().map_err(|_| "a token has 64 hex digits")?;
-    config.session = text("session")?.parse()?;
+    let relay = text(options, "relay")?.replacen("http", "ws", 1);
+    let mut config = ClientConfig::new(relay.trim_end_matches('/'), &text(options, "room")?, id, [0; 40]);
+    (config.token, config.session) = identity(options)?;
     config.name = field(options, "name")?.unwrap_or(config.name);
-    config.input_delay = parsed(options, "inputDelay")?.unwrap_or(config.input_delay);
+    config.platform = Platform { name: text(options, "platform")?, module: true };
+    config.record = field(options, "record")?.unwrap_or(false);
+    config.predict = predict(options)?;
+    let usual_delay = if config.predict > 0 { Delay::Turns(0) } else { config.input_delay };
+    config.input_delay = parsed(options, "inputDelay")?.unwrap_or(usual_delay);
     config.last_turn = field(options, "lastTurn")?;
     config.reconnect_for =
         millis(options, "reconnectFor")?.map_or(RECONNECT_FOR, |time| Duration::from_millis(time.into()));
@@ -113,19 +159,15 @@ pub(crate) fn config(options: &Value, id: GameId, game: &Description, save: Opti
     config.wish.seat_password = field(options, "seatPassword")?;
     config.opening = match (save, given(options, "create")) {
         (Some(save), _) => resumption(&options["resume"], save)?,
-        (None, Some(create)) => lobby(create, game)?,
+        (None, Some(create)) => Opening::Lobby(setup(create, game)?, settings(create, Settings::default())?),
         (None, None) => Opening::None,
     };
     Ok(config)
 }
 
-/// The parts of the world that frames carry; none for all.
-pub(crate) fn watched(options: &Value) -> Outcome<Option<Vec<String>>> {
-    field(options, "watch")
-}
-
-/// The control with this name, from its named arguments.
-pub(crate) fn control(name: &str, arguments: &Value) -> Outcome<Control> {
+/// A control, from its name and named arguments.
+pub(crate) fn control(arguments: &Value) -> Outcome<Control> {
+    let name = arguments["name"].as_str().unwrap_or_default();
     let (seat, on) = (|| read("seat", &arguments["seat"]), || read(name, &arguments["on"]));
     let rate = || Outcome::Ok(micros(arguments, "rate")?.ok_or("the rate must be a number")?);
     Ok(match name {
@@ -137,6 +179,6 @@ pub(crate) fn control(name: &str, arguments: &Value) -> Outcome<Control> {
         "pause" => Control::Pause(on()?),
         "speed" => Control::Speed(rate()?),
         "cap" => Control::Cap(rate()?),
-        _ => return Err(format!("there is no control {name:?}").into()),
+        _ => return Err(format!("there is no control \"{name}\"").into()),
     })
 }
