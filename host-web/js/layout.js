@@ -8,6 +8,7 @@
  * @property {(data: DataView, at: number) => any} read
  * @property {{ new (buffer: ArrayBuffer): any, BYTES_PER_ELEMENT: number }} [Array] If all its numbers are of one type.
  * @property {number} [scale] What turns those numbers into their values.
+ * @property {boolean} [nullable] Whether `read` can give null, so that an option of it needs wrapping.
  * @property {string[]} [variants] Of an enum.
  */
 
@@ -35,9 +36,10 @@ const SCALARS = {
 
 /** @param {Layout[]} items @returns {Layout} */
 function sequence(items) {
+  if (items.length === 0) return { size: 0, nullable: true, read: () => null };
   let size = 0;
   const offsets = items.map((item) => (size += item.size) - item.size);
-  const { Array, scale } = items.every((item) => item.Array === items[0].Array && item.scale === items[0].scale) ? (items[0] ?? {}) : {};
+  const { Array, scale } = items.every((item) => item.Array === items[0].Array && item.scale === items[0].scale) ? items[0] : {};
   return { size, Array, scale, read: (data, at) => items.map((item, index) => item.read(data, at + offsets[index])) };
 }
 
@@ -45,7 +47,8 @@ function sequence(items) {
 function record(fields, types) {
   const items = fields.map(([, shape]) => layout(shape, types));
   const all = sequence(items);
-  if (fields[0]?.[0] === '0') return fields.length === 1 ? items[0] : all;
+  if (fields.length === 0) return all;
+  if (fields[0][0] === '0') return fields.length === 1 ? items[0] : all;
   const named = (/** @type {unknown[]} */ values) => Object.fromEntries(fields.map(([name], n) => [name, values[n]]));
   return { ...all, read: (data, at) => named(all.read(data, at)) };
 }
@@ -57,8 +60,9 @@ export function layout(shape, types) {
   if ('Tuple' in shape) return sequence(shape.Tuple.map((/** @type {Shape} */ item) => layout(item, types)));
   if ('Array' in shape) return sequence(Array(shape.Array[1]).fill(layout(shape.Array[0], types)));
   if ('Option' in shape) {
-    const { size, read } = layout(shape.Option, types);
-    return { size: size + 1, read: (data, at) => (data.getUint8(at) ? read(data, at + 1) : null) };
+    const item = layout(shape.Option, types);
+    const { read } = item.nullable ? sequence([item]) : item;
+    return { size: item.size + 1, nullable: true, read: (data, at) => (data.getUint8(at) ? read(data, at + 1) : null) };
   }
   const { body } = types[shape.Named];
   if ('Struct' in body) return record(body.Struct, types);

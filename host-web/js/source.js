@@ -3,7 +3,7 @@
 import { HOME } from './relay.js';
 import { Worlds } from './world.js';
 
-/** @import { AnyGame, CommonOptions, Events, Room } from './api.js' */
+/** @import { AnyGame, CommonOptions, Events, Room, Start } from './api.js' */
 /** @import { Description, World } from './world.js' */
 
 /** A frame that is further than this from the last one is a jump, which is not smoothed. */
@@ -35,6 +35,8 @@ export class Source {
   game;
   /** The match's id, once there is a world. @type {string | undefined} */
   id;
+  /** The latest `start` event, for a renderer that comes after it. @type {Start | undefined} */
+  start;
   /** Seats, host, pause and speed, once there is a world. @type {Room | undefined} */
   room;
   /** This client's seat; null for an observer, in a replay, and until it has one. @type {number | null} */
@@ -156,6 +158,7 @@ export class Source {
       if (this.#listeners.get('network')?.size) this.#askForGauges();
     } else if (message.type === 'lobby' || message.type === 'start') {
       [this.id, this.seat, this.room] = [message.id, message.seat, message.room];
+      if (message.type === 'start') this.start = message;
     } else if (message.type === 'room') {
       this.room = message;
     } else if (message.type === 'frame') {

@@ -3,35 +3,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { bounded, newPage, server } from './rig.mjs';
-
-/** In the page: `enter` joins a room, and `next` on its match gives the first event not yet taken that fits. */
-async function provide() {
-  const { join } = await import('./phalanx/phalanx.js');
-  const TYPES = ['lobby', 'waiting', 'progress', 'start', 'room', 'turn', 'said', 'notice', 'reconnecting', 'reconnected', 'left', 'error'];
-  window.enter = (options) => {
-    const [match, events] = [join(options), []];
-    let wake = () => {};
-    for (const type of TYPES) match.on(type, (detail) => (events.push(detail), wake()));
-    match.next = async (type, fits = () => true) => {
-      for (;;) {
-        const index = events.findIndex((event) => event.type === type && fits(event));
-        if (index >= 0) return events.splice(index, 1)[0];
-        const failure = events.find((event) => event.type === 'error');
-        if (failure) throw new Error(`${options.name} waited for ${type}: ${failure.message}`);
-        await new Promise((resolve) => (wake = resolve));
-      }
-    };
-    return match;
-  };
-}
-
-async function apiPage(t, address) {
-  const page = await newPage(t);
-  await page.goto(`http://${address}/`);
-  await page.evaluate(provide);
-  return page;
-}
+import { apiPage } from './api.mjs';
+import { bounded, server } from './rig.mjs';
 
 test('a lobby is run, and a match steered, through the API', bounded, async (t) => {
   const page = await apiPage(t, (await server(t, 'serve')).address);
