@@ -68,7 +68,7 @@ fn a_game_loop_polls_sends_typed_commands_and_reads_the_typed_world() {
     // Nothing can come until the second seat is filled, so a poll that blocked would never return.
     assert!(game.poll().unwrap().is_none() && game.world().is_none());
 
-    let bot = relay.bot("--game minimal --room a --turns 150").start();
+    let bot = relay.bot("--game minimal --room a --turns 180").start();
     until(&mut game, |event| (event == Event::Started).then_some(()));
     let off_field = game.send(&Order::MoveTo(Vec2::int(-1, 0))).unwrap();
     let padded = game.client().send(vec![0x80, 0, 0, 0]).unwrap();
