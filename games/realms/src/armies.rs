@@ -65,8 +65,7 @@ impl Realms {
     fn besiege(&mut self, row: usize, turn: &mut Turn<Event>) {
         let army = self.armies.at(row);
         let (site, defender) = (army.at as usize, self.locations.owner[army.at as usize]);
-        let garrison = part(self.locations.people[site], self.numbers.garrison);
-        if !self.at_war(army.owner, defender) || u64::from(army.soldiers) <= garrison {
+        if !self.at_war(army.owner, defender) || u64::from(army.soldiers) <= self.garrison(army.at) {
             self.armies.days[row] = 0;
         } else if self.toil(row, self.numbers.siege_days) {
             self.wars.entry(Pair::of(army.owner, defender)).and_modify(|war| war.conquests += 1);

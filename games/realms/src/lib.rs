@@ -21,6 +21,7 @@ mod life;
 mod numbers;
 mod quick;
 mod review;
+mod site;
 mod start;
 mod state;
 
@@ -33,6 +34,7 @@ pub use self::{
     commands::{Command, Event},
     diplomacy::{Pair, War},
     numbers::{JobNumbers, Numbers},
+    site::Site,
     state::{Army, Country, CountryId, Job, Location, LocationId, Offer, Pop},
 };
 
@@ -121,6 +123,7 @@ impl Game for Realms {
     fn queries(queries: &mut Queries<Self>) {
         queries.add("census", |world, _, (): ()| world.census());
         queries.add("levy", |world, seat, (): ()| world.country_of(seat).map_or(0, |country| world.levy(country)));
+        queries.add("site", |world, _, location: LocationId| world.site(location));
     }
 
     fn caps_speed(&self, seats: &[SeatInfo]) -> bool {

@@ -1,7 +1,7 @@
 //! The rules, one by one, and what they refuse.
 
 use phalanx_core::*;
-use realms::{Army, Census, Command, CountryId, Event, LocationId, Realms};
+use realms::{Army, Census, Command, CountryId, Event, LocationId, Realms, Site};
 
 fn setup(seats: u16, [locations, countries, pops]: [i64; 3]) -> Setup {
     Setup::new(5, seats).with_rule("locations", locations).with_rule("countries", countries).with_rule("pops", pops)
@@ -274,4 +274,15 @@ fn any_command_is_carried_out_or_refused_and_rolls_back() {
         assert!(world.countries.treasury.iter().all(|&treasury| treasury >= Fix64::ZERO));
     }
     assert!(carried_out > 1000);
+}
+
+#[test]
+fn a_site_is_told_of_each_location_and_of_no_other() {
+    let mut game = Match::quiet();
+    let mut ask = |at: LocationId| Option::<Site>::from_bytes(&game.0.query("site", Seat(0), &at.to_bytes()).unwrap());
+    let [last, beyond, far] = [29, 30, LocationId::MAX].map(|at| ask(at).unwrap());
+    assert_eq!((beyond, far), (None, None));
+    let (site, location) = (last.unwrap(), game.world().locations.at(29));
+    assert_eq!((site.homeland, site.people), (location.owner, location.people));
+    assert!(site.garrison.abs_diff(location.people / 500) <= 1, "{site:?}");
 }
