@@ -61,3 +61,9 @@ export function download(name, bytes) {
   make('a', { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MILLIS);
 }
+
+/** Leaves in place the children that stay, so that a field that is being typed in is not disturbed. @param {Element} parent @param {Node[]} children */
+export function replace(parent, children) {
+  for (const child of [...parent.childNodes]) if (!children.includes(child)) child.remove();
+  children.forEach((child, index) => parent.childNodes[index] === child || parent.insertBefore(child, parent.childNodes[index] ?? null));
+}

@@ -11,6 +11,7 @@
  * @property {Settings} settings Those of a new room.
  * @property {number} predict The window of prediction, in turns; 0 for none.
  * @property {string[]} [watch] The parts of the world that the view reads; all by default.
+ * @property {boolean} [unready] Whether a new lobby waits until everybody is ready, as it should for choosing options.
  * @property {Preset[]} presets Ways to start a match. The first is the default.
  * @property {Record<string, string>} help What each input does, with a mouse and keys.
  * @property {Record<string, string>} [touchHelp] The same on a touch screen.

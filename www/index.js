@@ -1,45 +1,92 @@
-// The front page: create a room, or join one.
+// The front page: play at once, or create, join or resume a room.
 
-import { byId, make, sentence } from './dom.js';
+import { playAddress } from './address.js';
+import { button, byId, make, messageOf, replace, sentence, write } from './dom.js';
+import { supported } from './features.js';
+import { GAMES, aboutGame } from './games.js';
+import { openCreate } from './home/create.js';
+import { checkName } from './home/fields.js';
+import { openResume } from './home/resume.js';
+import { keepName, newRoomName, ownName } from './memory.js';
 import { listGames, listRooms } from './phalanx/phalanx.js';
 
 /** @import { RoomListing } from './phalanx/api.js' */
 
 const REFRESH_MILLIS = 2000;
 
-const field = (/** @type {string} */ id) => /** @type {HTMLInputElement} */ (byId(id));
+/** The names of the games that this site serves. @type {string[]} */
+let games = Object.keys(GAMES);
+/** Whether a relay has ever answered. A static host has none; until the first answer, one is assumed. @type {boolean | undefined} */
+let hasRelay;
+/** Each room's line, by what it shows. An unchanged one is kept, with the focus that it may have. @type {Map<string, HTMLElement>} */
+let lines = new Map();
 
-/** @param {RoomListing} room */
-function roomRow({ name, game, taken, seats, started, locked }) {
-  const state = started ? 'playing' : `${taken} of ${seats} seats taken`;
-  const about = make('div', {}, make('b', {}, name), make('span', { className: 'quiet' }, `${game}, ${state}${locked ? ', with a password' : ''}`));
-  const enter = (/** @type {string} */ label, more = {}) => {
-    const onclick = () => location.assign(`play.html?${new URLSearchParams({ room: name, name: field('name').value, ...more })}`);
-    return make('button', { onclick }, label);
-  };
-  return make('li', {}, about, started ? enter('Observe', { observe: '' }) : '', taken < seats ? enter('Join') : '');
+const create = (game = games[0]) => openCreate(games, game, hasRelay !== false);
+
+/** @param {string} name */
+function gameTile(name) {
+  const { title, blurb } = aboutGame(name);
+  const cover = Object.hasOwn(GAMES, name) ? make('img', { src: `covers/${name}.webp`, alt: '', loading: 'lazy' }) : '';
+  const play = make('a', { className: 'button', href: playAddress({ solo: true, game: name }), ariaLabel: `Play ${title}` }, 'Play');
+  const setUp = Object.assign(button('Set up a match', () => create(name)), { ariaLabel: `Set up a match of ${title}` });
+  return make('li', { className: 'card game' }, cover, make('h3', {}, title), make('p', { className: 'quiet' }, blurb), make('div', { className: 'row' }, play, setUp));
 }
 
-let shown = '';
+/** @param {RoomListing} room */
+function roomLine({ name, game, taken, seats, started, locked }) {
+  const facts = [aboutGame(game).title, started ? 'playing' : 'in the lobby', `${taken} of ${seats} seats taken`, ...(locked ? ['with a password'] : [])];
+  const about = make('div', {}, make('b', { className: 'name' }, name), make('small', { className: 'quiet' }, facts.join(', ')));
+  const enter = (/** @type {string} */ label, observe = false) =>
+    make('a', { className: `button small ${observe ? '' : 'primary'}`, href: playAddress({ room: name, observe: observe || undefined }), ariaLabel: `${label} ${name}` }, label);
+  return make('li', {}, about, enter('Observe', true), taken < seats ? enter('Join') : '');
+}
+
+/** @param {RoomListing[]} rooms */
+function showRooms(rooms) {
+  const keyed = rooms.map((room) => /** @type {const} */ ([JSON.stringify(room), room]));
+  lines = new Map(keyed.map(([key, room]) => [key, lines.get(key) ?? roomLine(room)]));
+  replace(byId('rooms'), [...lines.values()]);
+  byId('no-rooms').hidden = rooms.length > 0;
+}
 
 async function refresh() {
   try {
-    if (!byId('game').hasChildNodes()) {
-      const games = await listGames();
-      byId('game').append(...games.map(({ name }) => make('option', { value: name, selected: name === 'skirmish' }, name)));
-    }
-    const rooms = await listRooms();
-    // Rebuilding an unchanged list would take the focus from its buttons.
-    if (JSON.stringify(rooms) !== shown) byId('rooms').replaceChildren(...rooms.map(roomRow));
-    shown = JSON.stringify(rooms);
-    byId('no-rooms').hidden = rooms.length > 0;
-    byId('problem').hidden = true;
+    // A hidden tab costs the relay nothing.
+    if (!document.hidden || hasRelay === undefined) showRooms(await listRooms());
+    if (!hasRelay) byId('lab').setAttribute('href', playAddress({ room: newRoomName(), game: 'minimal', partner: true, network: true }));
+    hasRelay = byId('problem').hidden = true;
+    write(byId('no-rooms'), 'Nobody is playing here yet. Create a room, and send its link to a friend.');
   } catch (error) {
-    byId('problem').textContent = sentence(error instanceof Error ? error.message : String(error));
-    byId('problem').hidden = false;
+    showRooms([]);
+    if (!hasRelay && /no relay/.test(messageOf(error))) {
+      hasRelay = false;
+      write(byId('open-create'), 'Set up a match');
+      return write(byId('no-rooms'), 'This site has no relay, so it has no rooms. Every game can be played against the computer.');
+    }
+    byId('no-rooms').hidden = true;
+    Object.assign(byId('problem'), { hidden: false, textContent: `${sentence(messageOf(error))} The page keeps trying.` });
   }
   setTimeout(refresh, REFRESH_MILLIS);
 }
 
-field('room').value ||= `room-${Math.floor(1000 + Math.random() * 9000)}`;
-refresh();
+/** The site's own games come first, in their order. @param {string[]} served */
+function showGames(served) {
+  const all = [...new Set([...Object.keys(GAMES), ...served])].filter((name) => served.includes(name));
+  if (byId('games').hasChildNodes() && all.join() === games.join()) return;
+  byId('games').replaceChildren(...(games = all).map(gameTile));
+}
+
+if (supported()) {
+  const name = /** @type {HTMLInputElement} */ (byId('name'));
+  name.value = ownName();
+  name.oninput = () => {
+    checkName(name);
+    if (!name.value.trim() || name.reportValidity()) keepName(name.value.trim() && name.value);
+  };
+  byId('open-create').onclick = () => create();
+  byId('open-resume').onclick = () => openResume(hasRelay !== false);
+  showGames(games);
+  // If the relay is down, the list of rooms says so.
+  listGames().then((served) => showGames(served.map(({ name }) => name)), () => {});
+  refresh();
+}

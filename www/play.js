@@ -1,177 +1,123 @@
-// The play page: joins the room in its address, and puts what happens there into words. A view draws the game.
+// The play page: enters the match in its address, and puts what happens there into words. A view draws the game.
 
-import { followBanner } from './banner.js';
-import { byId, make, sentence, write } from './dom.js';
-import { askPassword, offerToObserve, showDownload, showLobby, showWaiting } from './entrance.js';
-import { attempt, button, frontPage, hideNotice, showNotice, toast } from './notices.js';
-import { findRoom, join } from './phalanx/phalanx.js';
-import { Seats } from './roster.js';
-import { seatItem } from './seats.js';
-import { mount } from './stage.js';
-import { followChat, followToolbar } from './toolbar.js';
+import { amendAddress, playAddress, readAddress } from './address.js';
+import { byId, messageOf, sentence, write } from './dom.js';
+import { supported } from './features.js';
+import { aboutGame } from './games.js';
+import { recallSecret } from './memory.js';
+import { followBanner } from './play/banner.js';
+import { announce, followChat } from './play/chat.js';
+import { followEnding, showError } from './play/ending.js';
+import { askPassword, followEntrance } from './play/entrance.js';
+import { hideNotice, showNotice } from './play/notice.js';
+import { findGame, predictionOf, prepareMatch } from './play/options.js';
+import { followRoster } from './play/roster.js';
+import { isShown, showTab } from './play/side.js';
+import { followToolbar, showHelp } from './play/toolbar.js';
+import { loadView, mount } from './stage.js';
+import { attempt, toast } from './toast.js';
 
-/** @import { JoinOptions } from './phalanx/api.js' */
+/** @import { Wish } from './address.js' */
 /** @import { Match } from './phalanx/phalanx.js' */
 
 /**
- * What a view gets, along with the first frame. It listens to the match for the rest.
- * @typedef {object} Play
+ * One visit to a match.
+ * @typedef {object} Session
  * @property {Match} match
- * @property {Seats} seats
- * @property {(command: unknown) => void} send Gives a command, and tells the player if that fails.
+ * @property {Wish} wish
+ * @property {string} game The game's name.
+ * @property {string} invitation The address that leads others here.
+ * @property {(keys?: Record<string, unknown>) => void} rejoin Enters again, with these keys of the address changed.
+ * @property {AbortSignal} signal Ends when another visit takes this one's place.
  */
-
-/** How long Play again looks for the room's next match, before it makes do with the room as it is. */
-const NEXT_MATCH_TRIES = 20;
-const NEXT_MATCH_PAUSE_MILLIS = 150;
-
-/** @param {URLSearchParams} query @returns {JoinOptions} */
-function optionsFrom(query) {
-  const [room, game] = [query.get('room'), query.get('game')];
-  if (!room) throw new Error('the address names no room');
-  const number = (/** @type {string} */ key) => {
-    const text = query.get(key);
-    if (text && !Number.isFinite(Number(text))) throw new Error(`"${key}" in the address must be a number, not "${text}"`);
-    return text ? Number(text) : undefined;
-  };
-  const ruleKeys = [...query.keys()].filter((key) => key.startsWith('rule.'));
-  const rules = Object.fromEntries(ruleKeys.map((key) => [key.slice('rule.'.length), number(key) ?? 0]));
-  const seed = query.get('seed') || undefined;
-  const settings = { seats: number('seats'), rate: number('rate'), dropTime: number('dropTime'), seed, rules };
-  return { room, name: query.get('name') || 'Player', observe: query.has('observe'), create: game ? { game, ...settings } : undefined };
-}
-
-const reload = () => location.reload();
-
-/** Joins as a newcomer, once the others have had a moment to leave too. @param {Match} match @param {JoinOptions} options */
-async function playAgain(match, { room, create }) {
-  showNotice({ title: 'Joining the room' });
-  match.forget();
-  for (let tries = 0; tries < NEXT_MATCH_TRIES; tries++) {
-    const found = await findRoom(room).catch(() => undefined);
-    if (found?.started === false || (create && !found?.taken)) break;
-    await new Promise((resolve) => setTimeout(resolve, NEXT_MATCH_PAUSE_MILLIS));
-  }
-  reload();
-}
-
-/** @param {string} text @param {'' | 'good' | 'bad'} tone */
-function showAgreement(text, tone) {
-  write(byId('agreement'), text);
-  byId('agreement').className = tone;
-}
-
-/** @param {string} title @param {string} message */
-function showError(title, message) {
-  showNotice({ title, text: sentence(message), tone: 'bad', actions: [button('Try again', reload, 'primary'), frontPage()] });
-  showAgreement('not connected', 'bad');
-}
-
-/** @param {number[]} winners @param {Seats} seats @param {number} turn @param {() => void} again */
-function showOutcome(winners, seats, turn, again) {
-  const [playing, won] = [seats.own !== null, winners.some((seat) => seat === seats.own)];
-  const who = won ? 'You' : winners.map((seat) => seats.names[seat]).join(' and ') || 'Nobody';
-  showNotice({
-    title: won ? 'Victory' : !winners.length ? 'A draw' : playing ? 'Defeat' : 'The match is decided',
-    text: `${who} won the match on turn ${turn}.`,
-    tone: won ? 'good' : playing ? 'bad' : undefined,
-    actions: [...(playing ? [button('Play again', again, 'primary')] : []), button('Look at the field', hideNotice), frontPage()],
-  });
-}
-
-/** Follows the way in, and the way back in after a lost connection. @param {Match} match @param {JoinOptions} options */
-function followEntrance(match, { room, observe = false }) {
-  let waiting = false;
-  match.on('game', ({ game }) => write(byId('room'), `${game.name} · ${room}`));
-  match.on('lobby', (lobby) => showLobby(match, room, lobby));
-  match.on('waiting', (news) => {
-    waiting = true;
-    showWaiting(match, news, observe);
-  });
-  match.on('progress', ({ stage, done, total }) => stage === 'snapshot' && showDownload(done, total));
-  match.on('reconnecting', () => showAgreement('reconnecting', 'bad'));
-  match.on('reconnected', () => {
-    if (waiting && match.world) hideNotice();
-    waiting = false;
-    showAgreement('not compared yet', '');
-  });
-  match.on('diverged', () => toast('The match went on from an earlier turn, so your latest orders may be lost.'));
-  match.on('start', () => {
-    hideNotice();
-    document.querySelector('aside')?.removeAttribute('hidden');
-  });
-}
-
-/** @param {Match} match @param {Seats} seats @param {JoinOptions} options */
-function followPlay(match, seats, options) {
-  let [decided, again] = [false, false];
-
-  attempt(mount(byId('stage'), match, { seats, setScore: (...score) => seats.setScore(...score) }).shown);
-  match.on('frame', ({ turn, print }) => {
-    write(byId('turn'), turn);
-    write(byId('print'), print);
-    byId('status').hidden = false;
-  });
-  for (const type of /** @type {const} */ (['turn', 'status'])) {
-    match.on(type, ({ agreed }) => agreed !== null && showAgreement(`agrees to turn ${agreed}`, 'good'));
-  }
-  match.on('turn', ({ turn, winners }) => {
-    if (winners && !decided) showOutcome(winners, seats, turn, () => ((again = true), match.leave()));
-    decided ||= winners !== null;
-  });
-  match.on('room', (room) => seats.update(room, match.seat).forEach(toast));
-  match.on('refused', ({ reason }) => toast(sentence(reason)));
-  match.on('notice', ({ text }) => toast(sentence(text)));
-  match.on('left', () => {
-    showAgreement('not connected', '');
-    if (again) return playAgain(match, options);
-    const back = [button('Play again', () => playAgain(match, options), 'primary'), button('Back to the seat', reload)];
-    showNotice({ title: 'You have left the match', actions: [...(match.seat === null ? [] : back), frontPage()] });
-  });
-}
-
-/** @param {JoinOptions} options */
-function enter(options) {
-  match = join(options);
-  const seats = new Seats();
-  let desynced = false;
-
-  document.title = `${options.room} · Phalanx`;
-  write(byId('room'), options.room);
-  showNotice({ title: 'Joining the room' });
-  showAgreement('not compared yet', '');
-  followEntrance(match, options);
-  followPlay(match, seats, options);
-  followBanner(match, seats);
-  followToolbar(match, options.room);
-  followChat(match);
-  match.on('desync', ({ turn, prints }) => {
-    desynced = true;
-    showAgreement(`differs on turn ${turn}`, 'bad');
-    showNotice({
-      title: `Desync on turn ${turn}`,
-      text: 'The players computed different worlds from the same orders, so the match has stopped. These are their prints.',
-      tone: 'bad',
-      list: prints.map(({ seat, print, odd }) =>
-        seatItem(seat, make('bdi', {}, seats.names[seat] ?? ''), odd ? ' (differs)' : '', make('code', {}, print)),
-      ),
-      actions: [frontPage()],
-    });
-  });
-  match.on('error', ({ message, denied }) => {
-    // The room closes after a desync, which is the news that matters.
-    if (desynced) return;
-    const reason = denied && !match?.room ? message.replace('the relay refused: ', '') : '';
-    if (/^the room('s password is wrong| needs a password)/.test(reason)) askPassword(reason, (password) => enter({ ...options, password }));
-    else if (/^every seat is taken/.test(reason)) offerToObserve();
-    else showError(match?.room ? 'The match has stopped' : 'Cannot join the room', message);
-  });
-}
 
 /** This page's client, for the console: `const { match } = await import('./play.js')`. @type {Match | undefined} */
 export let match;
-try {
-  enter(optionsFrom(new URLSearchParams(location.search)));
-} catch (error) {
-  showError('Cannot join the room', error instanceof Error ? error.message : String(error));
+
+/** @param {Session} session */
+function showTitle({ wish, game }) {
+  const parts = [aboutGame(game).title, wish.solo ? 'against the computer' : wish.room, wish.observe && 'observing'].filter(Boolean);
+  write(byId('room'), parts.join(' · '));
+  document.title = `${wish.room ?? parts[0]} · Phalanx`;
+  showHelp(game);
 }
+
+/** The network panel is loaded when it is first opened. @param {Session} session */
+function offerNetwork(session) {
+  let started = false;
+  const open = () => {
+    if (started || !session.match.room || !isShown('network')) return;
+    started = true;
+    attempt(import('./play/network.js').then(({ showNetwork }) => showNetwork(session)));
+  };
+  byId('side').addEventListener('arranged', open, { signal: session.signal });
+  const stop = session.match.on('start', () => (stop(), session.wish.network ? showTab('network') : open()));
+}
+
+/** A room's rules show which preset it plays, and that may be one that is too heavy to predict. @param {Session} session @param {Record<string, number>} rules */
+function followPreset({ wish, game, rejoin }, rules) {
+  const fits = (/** @type {Record<string, number>} */ own = {}) => Object.entries(own).every(([name, value]) => Number(rules[name]) === value);
+  const preset = aboutGame(game).presets.find((preset) => preset.predict !== undefined && preset.rules && fits(preset.rules));
+  const free = !wish.solo && !wish.observe && !wish.game && wish.predict === undefined;
+  if (free && preset && preset.predict !== predictionOf(wish, game)) rejoin({ preset: preset.name });
+}
+
+/** @param {Session} session */
+function follow(session) {
+  const { match, wish, signal } = session;
+  const { shown, unmount } = mount(byId('stage'), match, { setScore: followRoster(match) });
+  signal.addEventListener('abort', unmount);
+  shown.then(
+    () => byId('notice-title').textContent === 'Starting the match' && hideNotice(),
+    (error) => showError('Cannot show the game', messageOf(error)),
+  );
+
+  showTitle(session);
+  match.on('game', ({ game }) => showTitle(Object.assign(session, { game: game.name })));
+  followEntrance(session);
+  followEnding(session, shown);
+  followBanner(match);
+  followToolbar(session);
+  followChat(match);
+  offerNetwork(session);
+  match.on('refused', ({ reason }) => toast(sentence(reason)));
+  match.on('notice', ({ text }) => toast(sentence(text)));
+  match.on('reconnected', () => announce('The connection is back.'));
+  match.on('diverged', () => announce('The match went on from an earlier turn, so your latest orders may be lost.'));
+  for (const type of /** @type {const} */ (['lobby', 'start'])) {
+    const stop = match.on(type, ({ rules }) => {
+      stop();
+      followPreset(session, rules);
+      if (wish.partner) attempt(import('./play/partner.js').then(({ seatPartner }) => seatPartner(session)));
+    });
+  }
+}
+
+async function enter() {
+  const wish = readAddress(location.search);
+  document.body.classList.toggle('solo', Boolean(wish.solo));
+  // Without its password, the room would be created open to all.
+  if (wish.locked && !recallSecret(wish.room, 'password')) return askPassword(wish.room, 'This room has a password', 'Type it to go in.', begin);
+  showNotice({ title: wish.solo ? 'Loading the game' : 'Joining the room', busy: true });
+
+  const game = await findGame(wish);
+  // The view comes while the module does. If it fails to, mounting it says so.
+  if (game) loadView(game).catch(() => {});
+  const start = await prepareMatch(wish, game);
+  const ending = new AbortController();
+  const own = (match = start());
+  /** @type {Session['rejoin']} */
+  function rejoin(keys = {}) {
+    for (const [key, value] of Object.entries(keys)) amendAddress(key, value?.toString());
+    ending.abort();
+    own.close();
+    begin();
+  }
+  follow({ match, wish, game, rejoin, signal: ending.signal, invitation: playAddress({ room: wish.room, preset: wish.preset, unready: wish.unready }) });
+}
+
+function begin() {
+  enter().catch((error) => showError(new URLSearchParams(location.search).has('solo') ? 'Cannot start the match' : 'Cannot join the room', messageOf(error)));
+}
+
+if (supported()) begin();

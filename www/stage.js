@@ -8,12 +8,9 @@ import { toast } from './toast.js';
 export * from './views/canvas.js';
 
 /** @import { World } from './phalanx/world.js' */
-/** @import { Match } from './phalanx/phalanx.js' */
+/** @import { Match, Source } from './phalanx/phalanx.js' */
 
 /**
- * What a view draws: a Match or a Replay.
- * @typedef {Pick<Match, 'game' | 'world' | 'seat' | 'room' | 'query' | 'on'>} Source
- *
  * @typedef {object} View A module under `views/`, which its game's entry in `games.js` names.
  * @property {(play: Play, first: World) => Shown | void} show Called once. Later frames may skip turns, or go back.
  * @property {(world: World) => boolean} [fits] False for another game that bears the same name.
@@ -24,13 +21,13 @@ export * from './views/canvas.js';
  *
  * @typedef {object} Play What a view gets. All that it starts through this ends when the view is unmounted.
  * @property {HTMLElement} root The view's to fill. It is positioned, and a size container for `@container` rules.
- * @property {Source} match
+ * @property {Source} match A Match or a Replay.
  * @property {Match | undefined} live The same, if it is a match and no replay: for `pause`, `speed` and `signal`.
  * @property {number | null} seat Null for an observer and in a replay, where the view gives no orders.
  * @property {Match['on']} on
  * @property {(command: unknown) => Promise<number | undefined>} send Tells the player of a failure, and never rejects.
  * @property {(draw: (blend: number, now: number) => void) => void} animate Draws at the display's rate. `blend` runs
- *   from 0, when a frame arrives, to 1, when the next is due.
+ *   from 0 at `match.previous` to 1 at `match.world`.
  * @property {(listener: (event: KeyboardEvent) => void) => void} keys Gets every `keyup`, and each `keydown` that is
  *   not meant for a field, a dialog or a focused button.
  * @property {(seat: number) => string} nameOf Other people's text: show it with `textContent`.
@@ -39,9 +36,6 @@ export * from './views/canvas.js';
  *   runs from 0, which is out of the match, to 1.
  * @property {AbortSignal} signal For the view's own listeners and timers.
  */
-
-/** A frame that is further than this from the one before is a jump, such as a seek, and is not blended. */
-const MAX_BLENDED_TURNS = 8;
 
 /** @type {Map<string, Promise<unknown>>} */
 const sheets = new Map();
@@ -65,34 +59,14 @@ function isForPage({ target, key }) {
   return target instanceof Element && target.closest(`input, select, textarea, dialog, [role=tab]${pressing ? ', button, a, summary' : ''}`) !== null;
 }
 
-/** @param {Source} match @param {Match['on']} on @param {AbortSignal} signal @returns {Play['animate']} */
-function animator(match, on, signal) {
-  let last = { turn: match.world?.turn ?? 0, at: 0, millis: 0 };
-  on('frame', ({ turn }) => {
-    const [turns, at] = [turn - last.turn, performance.now()];
-    if (turns === 0) return;
-    // A replay's speed is not the room's, so there the gap between frames stands in for it.
-    const due = 'send' in match ? turns * (match.room?.turnMillis ?? 0) : Math.min(at - last.at, 4 * (match.room?.turnMillis ?? 0));
-    last = { turn, at, millis: turns > 0 && turns <= MAX_BLENDED_TURNS ? due : 0 };
-  });
-  return (draw) => {
-    requestAnimationFrame(function paint() {
-      if (signal.aborted) return;
-      requestAnimationFrame(paint);
-      const now = performance.now();
-      draw(last.millis > 0 ? Math.min(1, (now - last.at) / last.millis) : 1, now);
-    });
-  };
-}
-
 /**
  * Shows a match or a replay on a `.stage`, from its first frame on.
  * @param {HTMLElement} stage
  * @param {Source} match
- * @param {Partial<Pick<Play, 'setScore'>> & { seats?: unknown }} [page]
+ * @param {Partial<Pick<Play, 'setScore'>>} [page]
  * @returns {{ shown: Promise<Shown>, unmount: () => void }} `shown` fails if the view cannot be loaded, or throws.
  */
-export function mount(stage, match, { setScore = () => {}, ...rest } = {}) {
+export function mount(stage, match, { setScore = () => {} } = {}) {
   const ending = new AbortController();
   const { signal } = ending;
   const root = make('div', { className: 'view' });
@@ -106,7 +80,6 @@ export function mount(stage, match, { setScore = () => {}, ...rest } = {}) {
 
   /** @type {Play} */
   const play = {
-    ...rest,
     root,
     match,
     live,
@@ -118,7 +91,14 @@ export function mount(stage, match, { setScore = () => {}, ...rest } = {}) {
       return match.seat;
     },
     send: async (command) => (match.seat === null ? undefined : live?.send(command).catch((error) => void toast(sentence(error.message)))),
-    animate: animator(match, on, signal),
+    animate(draw) {
+      requestAnimationFrame(function paint() {
+        if (signal.aborted) return;
+        requestAnimationFrame(paint);
+        const now = performance.now();
+        draw(match.blend(now), now);
+      });
+    },
     nameOf: (seat) => nameOf(match.room, seat),
     keys(listener) {
       addEventListener('keydown', (event) => isForPage(event) || listener(event), { signal });

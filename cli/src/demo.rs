@@ -5,7 +5,7 @@ use std::{net::SocketAddr, path::Path, sync::mpsc, thread, time::Duration};
 use anyhow::{Context, Result, bail};
 use phalanx_core::{Holder, Setup, Workers};
 use phalanx_host_native::{Connection, client_config};
-use phalanx_netcode::{Entry, Event, Opening, Settings, wire::Control};
+use phalanx_netcode::{Entry, Event, Opening, Patience, Settings, wire::Control};
 use serde_json::json;
 
 use crate::{
@@ -17,6 +17,9 @@ use crate::{
 
 const ROOM: &str = "demo";
 const BOTS: [&str; 3] = ["Alpha bot", "Bravo bot", "Charlie bot"];
+
+/// As in the site's own rooms of skirmish. With limited patience, a visitor who adds delay holds up no bot.
+const PATIENCE: Patience = Patience::Turns(4);
 
 /// The pause before the bots try again after a failure.
 const RETRY_PAUSE: Duration = Duration::from_millis(200);
@@ -41,9 +44,11 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
         thread::spawn(move || {
             // The address leads into play only once the bots have made the room.
             if waiting.iter().nth(BOTS.len() - 1).is_some() {
-                let url = format!("http://{address}/play.html?room={ROOM}");
+                let url = format!("http://{address}/play.html?room={ROOM}&standing");
                 _ = output.result(&json!({ "url": url }), &url);
-                note("Open that address in a browser to play. Ctrl-C stops the demo.");
+                note(format_args!(
+                    "Open that address to play. The other games are at http://{address}/. Ctrl-C stops the demo."
+                ));
             }
         });
         Ok(())
@@ -68,7 +73,11 @@ fn play(address: SocketAddr, name: &str, seated: &mpsc::Sender<()>) -> Result<()
     let game = game.running(game.link.context("skirmish is built in")?(Workers::default()))?;
     let mut config = client_config(&format!("ws://{address}"), ROOM, game.id)?;
     config.name = name.into();
-    config.opening = Opening::Lobby(Setup::new(random_seed()?, BOTS.len() as u16 + 1), Settings::default());
+    let (mut setup, mut settings) = (Setup::new(random_seed()?, BOTS.len() as u16 + 1), Settings::default());
+    // The visitor has never played, and has a network panel to try.
+    setup.rules.insert("difficulty".into(), 0);
+    settings.patience = PATIENCE;
+    config.opening = Opening::Lobby(setup, settings);
     let mut connection = Connection::open(game.simulation, config)?;
     let mut seated = Some(seated);
     loop {
@@ -81,7 +90,7 @@ fn play(address: SocketAddr, name: &str, seated: &mpsc::Sender<()>) -> Result<()
                 _ = connection.client().control(Control::Kick(change.seat));
                 connection.client().leave();
             }
-            Event::Desync(desync) => bail!("{desync}"),
+            Event::Desync(desync) if desync.halted => bail!("{desync}"),
             Event::Left => return Ok(()),
             _ => {}
         }

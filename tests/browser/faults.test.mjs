@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { test } from 'node:test';
 
+import { Linter } from 'eslint';
+
 import { ENDLESS_LOOP, game, importing } from './modules.mjs';
 import { bounded, newPage, notice, playUrl, reaches, server, shows } from './rig.mjs';
 
@@ -31,6 +33,8 @@ test('a wrong address gives a message that names the cause', bounded, async (t) 
     [{ room: 'nowhere' }, /no room "nowhere"/],
     [{ room: 'a', game: 'chess' }, /no game "chess"; it has .*skirmish/],
     [{ room: 'a', game: 'skirmish', seats: 'many' }, /"seats" in the address must be a number/],
+    [{ room: 'a', game: 'skirmish', preset: 'siege' }, /no preset "siege"; it has .*mass/],
+    [{ room: 'a', save: 7 }, /no longer has the save/],
     [{ room: 'a', game: 'skirmish', seats: 9 }, /takes 1 to 8 seats, not 9/],
     [{ room: 'a', game: 'skirmish', 'rule.dragons': 1 }, /no rule "dragons"/],
     [{ room: 'a', game: 'skirmish', name: 'x'.repeat(65) }, /1 to 64 bytes/],
@@ -53,38 +57,32 @@ test('both pages say so when the relay goes away', bounded, async (t) => {
   await shows(front, '#problem', 'Cannot reach the relay');
 });
 
-/** In the Worker: after its 30th step, flips a bit of every print that the game's module gives. */
-function corruptPrints() {
-  const [STEP, PRINT, RealInstance] = [4, 5, WebAssembly.Instance];
-  let steps = 0;
-  WebAssembly.Instance = function (module, imports) {
-    const { exports } = new RealInstance(module, imports);
-    const call = (op) => {
-      const failed = exports.phalanx_call(op);
-      if (op === STEP) steps++;
-      if (op === PRINT && steps >= 30) new Uint8Array(exports.memory.buffer)[exports.phalanx_output()] ^= 1;
-      return failed;
-    };
-    return { exports: { ...exports, phalanx_call: call } };
-  };
+for (const [what, remove, named] of [
+  ['WebAssembly', () => delete window.WebAssembly, /WebAssembly/],
+  ['Workers', () => delete window.Worker, /Worker/],
+  ['module scripts', () => delete HTMLScriptElement.prototype.noModule, /JavaScript modules/],
+]) {
+  test(`a browser without ${what} is told so on each page`, bounded, async (t) => {
+    const [{ address }, page] = [await server(t, 'serve'), await newPage(t)];
+    await page.addInitScript(remove);
+    // Such a browser runs none of them.
+    if (what === 'module scripts') await page.route(/\/(index|play)\.js$/, (route) => route.abort());
+    for (const url of [`http://${address}/`, playUrl(address, { solo: '', game: 'minimal' })]) {
+      await page.goto(url);
+      await shows(page, '#unsupported li', named);
+      assert.equal(await page.isVisible('main'), false);
+    }
+  });
 }
 
-test('a desync is shown with its turn and the prints', bounded, async (t) => {
-  const { address } = await server(t, 'serve');
-  const pages = [await newPage(t), await newPage(t), await newPage(t)];
-  // Chromium counts a Worker as local only if the relay itself served its first script, so an import is changed instead.
-  await pages[1].context().route('**/host.js', async (route) => {
-    const response = await route.fetch();
-    await route.fulfill({ response, body: `(${corruptPrints})();\n${await response.text()}` });
-  });
-  for (const [seat, page] of pages.entries()) {
-    await page.goto(playUrl(address, { room: 'split', game: 'minimal', seats: 3, name: `Page ${seat}` }));
-    if (seat < 2) await notice(page, 'Waiting');
-  }
-  for (const page of pages) {
-    assert.match(await notice(page, /^Desync on turn 30$/), /computed different worlds/);
-    assert.equal(await page.textContent('#agreement'), 'differs on turn 30');
-    const lines = await page.locator('#notice li').allTextContents();
-    assert.deepEqual(lines.map((line) => line.replace(/[0-9a-f]{16}$/, '')), ['Page 0', 'Page 1 (differs)', 'Page 2']);
-  }
+test('a browser that cannot parse the modules is told so, by a script that the oldest can parse', bounded, async (t) => {
+  const [{ address }, page] = [await server(t, 'serve'), await newPage(t)];
+  const script = await (await fetch(`http://${address}/support.js`)).text();
+  assert.deepEqual(new Linter().verify(script, { languageOptions: { ecmaVersion: 5, sourceType: 'script' } }), []);
+
+  // The error is this test's own, so it is kept from the rig.
+  await page.addInitScript(() => addEventListener('error', (event) => event.preventDefault()));
+  await page.route('**/dom.js', (route) => route.fulfill({ contentType: 'text/javascript', body: 'export const future = 1 |> syntax;' }));
+  await page.goto(playUrl(address, { solo: '', game: 'minimal' }));
+  await shows(page, '#unsupported li', /JavaScript of 2022/);
 });

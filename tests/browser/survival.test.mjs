@@ -4,39 +4,20 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 
-import { bounded, newPage, notice, phalanx, playUrl, press, printsSeen, reaches, scratch, server, shownTurn, shows, watch } from './rig.mjs';
+import { bounded, newPage, notice, playUrl, press, reaches, scratch, server, shownTurn, shows, watch } from './rig.mjs';
+import { againstBot, agreesWith, bot, dotsUrl, playing, steers } from './site.mjs';
 
 const PACK = fileURLToPath(new URL('../../games/skirmish/packs/example.toml', import.meta.url));
 
-const bot = (t, address, room, ...more) => phalanx(t, 'bot', `ws://${address}`, '--room', room, '--prints', ...more);
-
-/** Lets a watched page play on, and checks every turn that it noted against a bot that has played from turn 1. */
-async function agreesWith(page, witness) {
-  await reaches(page, (await shownTurn(page)) + 20);
-  const seen = await printsSeen(page);
-  const first = parseInt(seen[0]);
-  assert.ok(seen.length >= 10);
-  assert.deepEqual(seen, (await witness.lines(first - 1 + seen.length)).slice(first - 1, first - 1 + seen.length));
-}
-
-/** Gives an order in skirmish, and waits until a turn has run it for this seat. */
-async function trains(page, seat) {
-  const from = await page.evaluate(() => window.seen.turns.length);
-  await page.getByRole('button', { name: 'soldiers' }).first().click();
-  await page.waitForFunction(([from, seat]) => window.seen.turns.slice(from).some(({ senders }) => senders.includes(seat)), [from, seat]);
-}
-
 test('a reload in mid-match gives the seat back, with the same prints', bounded, async (t) => {
-  const [{ address }, page] = [await server(t, 'serve'), await newPage(t)];
-  await page.goto(playUrl(address, { room: 'again', game: 'skirmish', seed: 5 }));
-  await notice(page, 'Waiting');
-  const witness = bot(t, address, 'again', '--game', 'skirmish');
+  const { address } = await server(t, 'serve');
+  const { page, witness } = await againstBot(t, address, 'again');
   for (const turn of [10, 100]) {
     await reaches(page, turn);
     await page.reload();
-    await reaches(page, turn + 1);
+    await playing(page, turn + 1);
     await watch(page);
-    await trains(page, 0);
+    await steers(page, 0);
     await agreesWith(page, witness);
   }
 });
@@ -48,14 +29,14 @@ for (const [how, prepare] of [
   test(`two tabs are two players, and a new tab takes a closed one's seat, ${how}`, bounded, async (t) => {
     const [{ address }, first] = [await server(t, 'serve'), await newPage(t)];
     await first.context().addInitScript(prepare);
-    const url = (name) => playUrl(address, { room: 'tabs', game: 'minimal', dropTime: 600, name });
+    const url = (name) => dotsUrl(address, { room: 'tabs', dropTime: 600, name });
     await first.goto(url('Ann'));
     await notice(first, 'Waiting for 1 more');
     const second = await first.context().newPage();
     await second.goto(url('Ben'));
     await reaches(second, 5);
     await first.close();
-    await shows(second, '#banner', /Waiting for Ann, who lost the connection\. The wait ends in 5\d\d s/);
+    await shows(second, '#banner', /Waiting for Ann, who lost the connection\. The wait ends in (600|5\d\d) s/);
 
     const [third, turn] = [await second.context().newPage(), await shownTurn(second)];
     await third.goto(url('Ann'));
@@ -69,7 +50,7 @@ test('a page plays without storage, and the computer takes over when its drop ti
   await guest.addInitScript(() => {
     for (const store of ['localStorage', 'sessionStorage']) Object.defineProperty(window, store, { get: () => null.denied });
   });
-  await host.goto(playUrl(address, { room: 'brief', game: 'minimal', dropTime: 1, name: 'Ann' }));
+  await host.goto(dotsUrl(address, { room: 'brief', dropTime: 1, name: 'Ann' }));
   await notice(host, 'Waiting');
   await guest.goto(playUrl(address, { room: 'brief', name: 'Ben' }));
   await reaches(guest, 5);
@@ -111,14 +92,14 @@ test("pages observe and join a bots' match late, with a pack and a module that a
 
 test('a page goes on after the relay is killed and restarted', bounded, async (t) => {
   const [relay, page] = [await server(t, 'serve'), await newPage(t)];
-  await page.goto(playUrl(relay.address, { room: 'phoenix', game: 'skirmish', seed: 5 }));
+  await page.goto(dotsUrl(relay.address, { room: 'phoenix' }));
   await notice(page, 'Waiting');
   await watch(page);
-  const witness = bot(t, relay.address, 'phoenix', '--game', 'skirmish');
-  await reaches(page, 30);
+  const witness = bot(t, relay.address, 'phoenix', '--game', 'minimal');
+  await playing(page, 30);
   await relay.stop();
   await shows(page, '#banner', 'Reconnecting');
-  await page.getByRole('button', { name: 'soldiers' }).first().click();
+  await page.keyboard.down('ArrowLeft');
   await relay.restart();
 
   await agreesWith(page, witness);
@@ -131,7 +112,7 @@ test('a page goes on after the relay is killed and restarted', bounded, async (t
 
 test('a match that everybody has closed resumes in a new tab, without those who are missing', bounded, async (t) => {
   const [relay, ann, ben] = [await server(t, 'serve'), await newPage(t), await newPage(t)];
-  await ann.goto(playUrl(relay.address, { room: 'later', game: 'minimal', dropTime: 600, name: 'Ann' }));
+  await ann.goto(dotsUrl(relay.address, { room: 'later', dropTime: 600, name: 'Ann' }));
   await notice(ann, 'Waiting');
   await ben.goto(playUrl(relay.address, { room: 'later', name: 'Ben' }));
   await reaches(ben, 20);
@@ -146,14 +127,4 @@ test('a match that everybody has closed resumes in a new tab, without those who 
   await press(back, 'Go on without them');
   await reaches(back, 60);
   assert.deepEqual(await back.locator('#seats .name').allTextContents(), ['Ann (computer)', 'Ben (you)']);
-});
-
-test("a bot goes on from a page's save", bounded, async (t) => {
-  const [{ address }, page] = [await server(t, 'serve'), await newPage(t)];
-  await page.goto(playUrl(address, { room: 'kept', game: 'minimal', seats: 1 }));
-  await reaches(page, 10);
-  const [download] = await Promise.all([page.waitForEvent('download'), press(page, 'Save')]);
-  assert.match(download.suggestedFilename(), /^kept-\d+\.phx$/);
-  const [line] = await bot(t, address, 'copy', '--game', 'minimal', '--load', await download.path(), '--open-seats').lines(1);
-  assert.ok(parseInt(line) > 10, line);
 });

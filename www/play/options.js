@@ -1,0 +1,59 @@
+// From the page's address, and what the site knows of the game, to a match.
+
+import { aboutGame } from '../games.js';
+import { ownName, recallSecret } from '../memory.js';
+import { findRoom, join, solo } from '../phalanx/phalanx.js';
+
+/** @import { Wish } from '../address.js' */
+
+/** The name of the game that will be played, if that can be known before joining. @param {Wish} wish @returns {Promise<string>} */
+export async function findGame(wish) {
+  // Joining will say what is wrong, if anything is.
+  const room = wish.solo || !wish.room ? undefined : await findRoom(wish.room).catch(() => undefined);
+  return (room?.taken ? room.game : (wish.game ?? room?.game)) ?? '';
+}
+
+/** @param {Wish} wish @param {string} game */
+function presetOf(wish, game) {
+  const { presets } = aboutGame(game);
+  const preset = presets.find(({ name }) => name === (wish.preset ?? presets[0].name));
+  if (!preset && presets.length) throw new Error(`${game} has no preset "${wish.preset}"; it has ${presets.map(({ name }) => name).join(', ')}`);
+  return preset;
+}
+
+/** The window of prediction. @param {Wish} wish @param {string} game @returns {number} */
+export const predictionOf = (wish, game) => wish.predict ?? presetOf(wish, game)?.predict ?? aboutGame(game).predict;
+
+/** Whether the room's clock runs by itself, which patience and prediction need. @param {Wish['settings']} settings */
+const hasClock = ({ rate, turnBased }) => rate !== 0 && !turnBased;
+
+/** Prepares a match. It starts with the call that this returns, so that no event comes before its listeners. @param {Wish} wish @param {string} game */
+export async function prepareMatch(wish, game) {
+  if (!wish.solo && !wish.room) throw new Error('the address names no room');
+  const [about, preset] = [aboutGame(game), presetOf(wish, game)];
+  const handed = wish.save === undefined ? undefined : await (await import('../saves.js')).handedSave(wish.save);
+  const usual = { ...about.settings, ...preset?.settings };
+  const settings = { ...usual, ...(hasClock(wish.settings) ? {} : { patience: undefined }), ...wish.settings };
+  const setup = { seats: wish.seats ?? preset?.seats, seed: wish.seed, firstTurn: wish.firstTurn, rules: { ...preset?.rules, ...wish.rules } };
+  const player = { name: wish.name ?? ownName(), seat: wish.seat, options: wish.options, watch: about.watch, record: true };
+
+  if (wish.solo) {
+    if (!handed && !game) throw new Error('the address names no game');
+    const { rate, cap, turnBased } = handed ? wish.settings : settings;
+    return () => solo({ ...player, rate, cap, turnBased, ...(handed ? { resume: handed.save } : { game, ...setup }) });
+  }
+  const predict = hasClock(wish.settings) ? predictionOf(wish, game) : 0;
+  return () =>
+    join({
+      ...player,
+      room: wish.room,
+      observe: wish.observe,
+      unready: wish.unready,
+      password: recallSecret(wish.room, 'password'),
+      seatPassword: recallSecret(wish.room, 'seatPassword'),
+      predict: wish.observe ? 0 : predict,
+      inputDelay: wish.inputDelay ?? (predict || !hasClock(wish.settings) ? undefined : 'adaptive'),
+      create: wish.game && !handed ? { game: wish.game, ...setup, ...settings } : undefined,
+      resume: handed && { ...handed, openSeats: wish.openSeats, ...wish.settings },
+    });
+}
