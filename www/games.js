@@ -1,5 +1,7 @@
 // What the site knows of each game before it loads the game's view.
 
+import { countryName } from './views/realms/names.js';
+
 /** @import { Settings } from './phalanx/api.js' */
 /** @import { View } from './stage.js' */
 
@@ -25,6 +27,9 @@
  * @property {Settings} [settings] Changes to the game's.
  * @property {number} [predict] In place of the game's.
  */
+
+/** The countries of realms that the lobby knows by name. A larger world's are chosen by number. */
+const NAMED_COUNTRIES = 300;
 
 /** @type {Record<string, About>} */
 export const GAMES = {
@@ -62,30 +67,40 @@ export const GAMES = {
   minimal: {
     title: 'Minimal',
     blurb: 'Race for the coin at 60 turns a second. Prediction hides the network.',
-    view: () => /** @type {any} */ (import('./views/minimal.js')),
+    view: () => import('./views/minimal/view.js'),
     settings: { rate: 60, patience: 6 },
     predict: 20,
     presets: [{ name: 'race', title: 'Race', seats: 3 }],
-    help: {},
+    help: { Goal: 'Reach the coin first', 'Arrows, WASD': 'Hold to steer', Click: 'Send your dot there' },
+    touchHelp: { Goal: 'Reach the coin first', Drag: 'Steer', Tap: 'Send your dot there' },
   },
 
   realms: {
     title: 'Realms',
     blurb: 'Rule one country in a world of millions, a day at a time.',
-    view: () => /** @type {any} */ (import('./views/plain.js')),
+    view: () => import('./views/realms/view.js'),
     settings: { rate: 5 },
     predict: 0,
     presets: [
       { name: 'small', title: 'Small world', seats: 2, rules: { locations: 3000, countries: 40, pops: 100000 } },
       { name: 'full', title: 'Two million pops', seats: 2 },
     ],
-    help: {},
+    watch: ['locations.owner', 'locations.roughness', 'countries', 'armies', 'wars', 'truces', 'seats', 'numbers'],
+    labels: { country: Object.fromEntries(Array.from({ length: NAMED_COUNTRIES }, (_, country) => [country, countryName(country)])) },
+    help: {
+      Click: 'Look at a place and its country',
+      'Click your army': 'Then click where it should march. In enemy land it lays siege',
+      'Drag, wheel': 'Pan and zoom',
+      Space: 'Pause. Orders given in a pause take effect at once',
+      '1 to 5': 'Speed, for the host',
+    },
+    touchHelp: { Tap: 'Look at a place and its country', 'Tap your army': 'Then tap where it should march', 'Drag, pinch': 'Pan and zoom' },
   },
 };
 
 /** Any other game gets the plain view. @param {string} name @returns {About} */
 export function aboutGame(name) {
   if (Object.hasOwn(GAMES, name)) return GAMES[name];
-  const view = () => /** @type {any} */ (import('./views/plain.js'));
+  const view = () => import('./views/plain/view.js');
   return { title: name, blurb: 'A game with no view of its own: the page lists its world.', view, settings: {}, predict: 0, presets: [], help: {} };
 }

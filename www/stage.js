@@ -5,8 +5,6 @@ import { aboutGame } from './games.js';
 import { nameOf } from './seats.js';
 import { toast } from './toast.js';
 
-export * from './views/canvas.js';
-
 /** @import { World } from './phalanx/world.js' */
 /** @import { Match, Source } from './phalanx/phalanx.js' */
 
