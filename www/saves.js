@@ -1,11 +1,16 @@
-// Hands a save from one page to the play page, through IndexedDB.
+// Hands a save from one page to another, through IndexedDB.
 
 import { playAddress } from './address.js';
+
+/** @import { ReplayOptions } from './phalanx/api.js' */
 
 /**
  * @typedef {object} Handed
  * @property {Uint8Array} save
  * @property {Record<number, string>} [seatPasswords]
+ * @property {string} [name] Its file's.
+ * @property {ReplayOptions['module']} [module] Its game, if the site does not have that.
+ * @property {Uint8Array[]} [packs] Likewise.
  */
 
 /** Saves that are kept, so that a reload finds its own. The oldest goes first, as a save can be large. */
@@ -31,16 +36,21 @@ function transact(act) {
   });
 }
 
+/** Returns the key by which the next page finds it. @param {Handed} handed */
+export async function keepSave(handed) {
+  const key = Number(await transact((store) => store.add(handed)));
+  await transact((store) => store.delete(IDBKeyRange.upperBound(key - MAX_KEPT)));
+  return key;
+}
+
 /**
  * Goes to the play page, which opens a new match from the end of a save.
  * @param {Uint8Array} save
- * @param {Record<string, unknown> & Pick<Handed, 'seatPasswords'>} options Keys of the play page's address: `solo` or
+ * @param {Record<string, unknown> & Omit<Handed, 'save' | 'name'>} options Keys of the play page's address: `solo` or
  *   `room`, and any of `game`, `seat` and the settings.
  */
-export async function playSave(save, { seatPasswords, ...options }) {
-  const key = Number(await transact((store) => store.add({ save, seatPasswords })));
-  await transact((store) => store.delete(IDBKeyRange.upperBound(key - MAX_KEPT)));
-  location.assign(playAddress({ ...options, save: key }));
+export async function playSave(save, { seatPasswords, module, packs, ...options }) {
+  location.assign(playAddress({ ...options, save: await keepSave({ save, seatPasswords, module, packs }) }));
 }
 
 /** @param {number} key @returns {Promise<Handed>} */

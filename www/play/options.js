@@ -40,7 +40,8 @@ export async function prepareMatch(wish, game) {
   if (wish.solo) {
     if (!handed && !game) throw new Error('the address names no game');
     const { rate, cap, turnBased } = handed ? wish.settings : settings;
-    return () => solo({ ...player, rate, cap, turnBased, ...(handed ? { resume: handed.save } : { game, ...setup }) });
+    const packs = handed?.packs?.map((bytes) => ({ name: '', digest: '', bytes }));
+    return () => solo({ ...player, rate, cap, turnBased, ...(handed ? { resume: handed.save, module: handed.module, packs } : { game, ...setup }) });
   }
   const predict = hasClock(wish.settings) ? predictionOf(wish, game) : 0;
   return () =>
