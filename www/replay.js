@@ -10,7 +10,9 @@ import { listStored, openFiles, started } from './replay/opener.js';
 import { offerTakeover } from './replay/takeover.js';
 import { Timeline } from './replay/timeline.js';
 import { transport } from './replay/transport.js';
+import { nameOf } from './seats.js';
 import { loadView, mount } from './stage.js';
+import { toast } from './toast.js';
 import { Inspector } from './views/plain/inspector.js';
 import { tabs } from './views/tabs.js';
 
@@ -67,6 +69,9 @@ async function show({ options }, { signal, reveal, fail }) {
   const { shown, unmount } = mount(byId('stage'), opened, { setScore: about.setScore });
   signal.addEventListener('abort', unmount);
   await shown;
+  const stop = opened.on('turn', ({ turn, winners }) => {
+    if (winners) (stop(), toast(`${winners.map((seat) => nameOf(opened.room, seat)).join(' and ') || 'Nobody'} has won by turn ${turn}.`));
+  });
 
   document.title = `${opened.header?.room || name} · Replay · Phalanx`;
   byId('side').replaceChildren(...side.elements);

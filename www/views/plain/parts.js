@@ -58,9 +58,14 @@ export function paintGrid(canvas, { width, height, cells }) {
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
   const values = Array.from({ length: canvas.width * canvas.height }, (_, at) => cells.get(stride * (Math.floor(at / canvas.width) * width + (at % canvas.width))));
   const [least, most] = typeof values[0] === 'number' ? [Math.min(...values), Math.max(...values)] : [];
-  const hueOf = (/** @type {unknown} */ value) => [...brief(value, 24)].reduce((hue, letter) => (hue * 31 + letter.charCodeAt(0) * 47) % 360, 0);
+  // An enum's variants keep their hues from frame to frame. Each is a golden angle from the last.
+  const hues = new Map(cells.variants?.map((name, index) => [name, index * 137.5]));
+  const hueOf = (/** @type {unknown} */ value) => {
+    const text = brief(value, 24);
+    return hues.get(text) ?? hues.set(text, hues.size * 137.5).get(text);
+  };
   values.forEach((value, at) => {
-    pen.fillStyle = least === undefined || most === undefined ? `hsl(${hueOf(value)} 40% 48%)` : `hsl(42 80% ${6 + (64 * (value - least)) / (most - least || 1)}%)`;
+    pen.fillStyle = least === undefined || most === undefined ? `hsl(${hueOf(value)} 35% 50%)` : `hsl(42 80% ${6 + (64 * (value - least)) / (most - least || 1)}%)`;
     pen.fillRect(at % canvas.width, Math.floor(at / canvas.width), 1, 1);
   });
 }

@@ -17,7 +17,7 @@ import { short } from './realm.js';
 const BANNER_PIXELS = 16;
 /** The same in the closest view. */
 const CLOSEST_PIXELS = 90;
-/** How many locations a player sees across the map at first. */
+/** How many locations a player sees across the map at first, at most. */
 const FIRST_SIGHT = 36;
 /** The time in which an army's mark goes two thirds of the way to its new location. */
 const GLIDE_MILLIS = 120;
@@ -65,7 +65,7 @@ export class WorldMap {
     const [first, whole] = [camera.width === 1, camera.scale <= camera.widest];
     Object.assign(camera, { width, height });
     const home = own === undefined ? undefined : borders.shapes.get(own)?.middle;
-    if (first && home) camera.look(home, Math.min(width, height) / (FIRST_SIGHT * CELL));
+    if (first && home) camera.look(home, Math.max(BANNER_PIXELS, Math.min(width, height) / FIRST_SIGHT) / CELL);
     else camera.look(first ? { x: atlas.size.x / 2, y: atlas.size.y / 2 } : camera, first || whole ? 0 : camera.scale);
   }
 
