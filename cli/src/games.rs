@@ -61,6 +61,8 @@ pub struct Running {
     pub id: GameId,
     /// The canonical bytes of its packs.
     pub packs: Vec<Vec<u8>>,
+    /// Whether it is the module under wasmtime, and not linked.
+    pub is_module: bool,
 }
 
 impl Running {
@@ -111,7 +113,7 @@ impl Game {
     /// The game under wasmtime.
     pub fn instantiate(&self, time_limit: Duration) -> Result<Running> {
         let instance = Compiled::new(&self.module).and_then(|module| module.instantiate(time_limit));
-        self.running(Box::new(instance.with_context(|| self.label.clone())?))
+        Ok(Running { is_module: true, ..self.running(Box::new(instance.with_context(|| self.label.clone())?))? })
     }
 
     /// The game on the engine that the user chose: by default linked if it is built in, and else under wasmtime.
@@ -137,6 +139,7 @@ impl Game {
             id: GameId::new(&description, Digest::of(&self.module)),
             description,
             packs: Vec::new(),
+            is_module: false,
         })
     }
 }

@@ -26,7 +26,7 @@ pub use self::{
     },
     identity::{Digest, GameId, MatchId, PackId, Token},
     ledger::{Epoch, Ledger, Position, SeatRecord, StreamError},
-    report::{Desync, Findings, Fork, Level, Moment, Platform, Remedy, Report, Ruling, Side},
+    report::{Desync, Findings, Fork, Level, Moment, Platform, Remedy, Report, ReportName, Ruling, Side},
     room::{Action, Link, Room, RoomInfo, Stored},
     settings::{DesyncRule, Patience, PauseRule, Settings},
     stream::{Claim, Command, Entry, Header, Pause, Speed},

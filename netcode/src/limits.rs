@@ -146,6 +146,66 @@ pub const MAX_RECORD_BYTES: usize = u32::MAX as usize;
 /// How many times its size in a file a snapshot may be once unpacked. LZ4 reaches no more, so a higher claim is false.
 pub const MAX_COMPRESSION_RATIO: u64 = 255;
 
+/// An observer's prints that wait for the seats' verdict. Later ones go unchecked until there is room.
+pub const MAX_UNCHECKED_PRINTS: usize = 64;
+
+/// Repairs of one client within [`REPAIR_MEMORY`]. With the next desync it is removed: its fault is no accident, and
+/// each repair costs a donor some work.
+pub const MAX_REPAIRS: usize = 5;
+
+/// How long a repair counts against its client.
+pub const REPAIR_MEMORY: Duration = Duration::from_secs(30);
+
+/// Reports that a room journals between two restarts. Later ones would tell the same, and only go to the clients.
+pub const MAX_REPORTS: u32 = 64;
+
+/// Odd clients that one donor serves at a time. Further ones join again by snapshot, which they can share.
+pub const MAX_DONATIONS: usize = 4;
+
+/// Questions that an odd client may ask its donor. The longest honest walk takes 13.
+pub const MAX_ASKS: u32 = 24;
+
+/// Turns whose prints a donor gives at once. Each may cost it the hashing of that turn's changes.
+pub const TURNS_PER_ASK: u64 = 8;
+
+/// Ranges of rows whose prints a donor gives at once. Two questions then find one row among a piece's 2,048.
+pub const RANGES_PER_ASK: u32 = 64;
+
+/// Prints of pieces that a walk compares, which fits one message. Where more may differ, a snapshot does as well.
+pub const MAX_WALK_PRINTS: usize = 12 << 10;
+
+/// Fields in a report, and the pieces that they are taken from. The first tell the cause, and the rest its spread.
+pub const REPORT_FIELDS: usize = 64;
+
+/// See [`REPORT_FIELDS`].
+pub const REPORT_PIECES: usize = 16;
+
+/// Turns before a desync that a report tells of, and the commands and the events of each. All of it fits one message.
+pub const REPORT_TURNS: u64 = 8;
+
+/// See [`REPORT_TURNS`].
+pub const REPORT_LINES: usize = 16;
+
+/// Checkpoints that a client keeps from before the last agreed turn and a round trip, for the sake of observers and
+/// stragglers, whose prints are checked later.
+pub const SPARE_CHECKPOINTS: u64 = 4;
+
+/// The most checkpoints that a client keeps, however long agreement takes. A repair plays them again in one go.
+pub const MAX_CHECKPOINTS: u64 = 512;
+
+/// Bytes of checkpoints that a client keeps: the last few turns of a world of millions that all change.
+pub const CHECKPOINT_BYTES: u64 = 256 << 20;
+
+/// The same while it is odd or a donor, and must hold one turn for a few round trips. A module's memory ends at 4 GiB.
+pub const PINNED_BYTES: u64 = 1 << 30;
+
+/// Turns that a client predicts: two seconds at 60 Hz. Beyond that a guess is no use, and a rollback a stall.
+pub const MAX_PREDICTION: u16 = 120;
+
+/// How long commands that name an id are refused, after a rollback gave it to another entity or to none. A player may
+/// still be looking at the one that had it.
+pub const MISTAKEN_ID_TIME: Duration = Duration::from_millis(500);
+
 /// Checks a name that came from outside. `what` says whose it is.
 pub fn check_name(what: &str, name: &str) -> Result<(), String> {
     if name.is_empty() || name.len() > MAX_NAME_BYTES {

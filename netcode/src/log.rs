@@ -57,6 +57,16 @@ impl Log {
             .then(|| self.entries.range((count - self.start()) as usize..))
     }
 
+    /// The entries that are kept, newest first, each with its turn and the number of entries up to its end. Those that
+    /// are no turn have the turn that they open.
+    pub fn backwards(&self) -> impl Iterator<Item = (u64, u64, &Entry)> {
+        let counted = self.entries.iter().rev().zip((0..=self.head.entries).rev());
+        counted.scan(self.head.turn + 1, |turn, (kept, count)| {
+            *turn -= u64::from(matches!(kept.entry, Entry::Turn(_)));
+            Some((*turn, count, &kept.entry))
+        })
+    }
+
     /// Whether a position lies on this history; none if that can no longer be told.
     pub fn holds(&self, position: &Position) -> Option<bool> {
         Some(match position.entries.checked_sub(self.start())? {

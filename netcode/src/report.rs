@@ -1,6 +1,6 @@
 //! What is found out about a desync. `docs/desyncs.md` tells how to read it.
 
-use std::fmt;
+use std::{fmt, str::FromStr};
 
 use phalanx_core::{Portable, Print, Seat, compare::Difference};
 
@@ -171,10 +171,44 @@ pub enum Remedy {
     Gone,
 }
 
+/// What a report's file is called, without `.phx`. It is written `ID-TURN-HASH`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ReportName {
+    /// The match.
+    pub id: MatchId,
+    turn: u64,
+    /// It tells reports of one turn apart.
+    hash: u32,
+}
+
+impl From<&Report> for ReportName {
+    fn from(report: &Report) -> Self {
+        Self { id: report.id, turn: report.desync.turn, hash: Print::of(&report.to_bytes()).0 as u32 }
+    }
+}
+
+impl fmt::Display for ReportName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}-{:08x}", self.id, self.turn, self.hash)
+    }
+}
+
+impl FromStr for ReportName {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parse = || {
+            let [id, turn, hash] = Vec::from_iter(text.splitn(3, '-')).try_into().ok()?;
+            Some(Self { id: id.parse().ok()?, turn: turn.parse().ok()?, hash: u32::from_str_radix(hash, 16).ok()? })
+        };
+        parse().ok_or("expected a report's name: ID-TURN-HASH")
+    }
+}
+
 impl Report {
-    /// What its file is called, without `.phx`: the match, the turn, and a hash that tells reports of one turn apart.
+    /// What its file is called.
     pub fn name(&self) -> String {
-        format!("{}-{}-{:08x}", self.id, self.desync.turn, Print::of(&self.to_bytes()).0 as u32)
+        ReportName::from(self).to_string()
     }
 
     /// The kind of fault that the replays point to, in a sentence.

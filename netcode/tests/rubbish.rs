@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use phalanx_core::{Dice, Engine, Portable, Rolls};
+use phalanx_core::{Dice, Engine, Portable, Rolls, Spot};
 use phalanx_netcode::{
     Action, Client, Lane, Link, MatchId, Opening, Patience, Room, Settings, Stored, Transmit,
     wire::{self, Control, Down, FIRST_OPTIONAL, Up},
@@ -55,7 +55,7 @@ struct Rig<F> {
 }
 
 impl<F: FnMut(Vec<u8>) -> Vec<u8>> Rig<F> {
-    /// Plays for so many half turns, with a pause, a cut and a restart. Gives the last turn and the clients that ended.
+    /// Plays for so many half turns, with a pause, a cut, two desyncs and a restart. Gives the last turn and the clients that ended.
     fn play(settings: Settings, ticks: u64, carry: F) -> (u64, u32) {
         let (opening, mut ended) = (Opening::Lobby(setup(), settings), 0);
         let clients = vec![client(0, opening.clone()), client(1, opening.clone())];
@@ -66,6 +66,7 @@ impl<F: FnMut(Vec<u8>) -> Vec<u8>> Rig<F> {
             match tick % 32 {
                 5 | 7 => _ = rig.clients[0].control(Control::Pause(tick % 32 == 5)),
                 12 => rig.clients[1].handle_close(now, Lane::Turns, "cut"),
+                2 | 15 => _ = rig.clients[tick as usize % 2].corrupt(Spot { part: 1, column: 3, row: 0 }),
                 20 => rig.clients[1] = client(1, opening.clone()),
                 _ => {}
             }

@@ -1,10 +1,10 @@
-//! Stored matches over HTTP. Those of a room with a password do not exist for whoever lacks it.
+//! Stored matches and desync reports over HTTP. Those of a room with a password do not exist for whoever lacks it.
 
 use std::{io, time::UNIX_EPOCH};
 
 use hyper::{Request, body::Incoming};
 use percent_encoding::percent_decode_str;
-use phalanx_netcode::{GameId, MatchId, Stored};
+use phalanx_netcode::{GameId, MatchId, ReportName, Stored, file::Timeline};
 use serde_json::{Value, json};
 
 use crate::{Store, StoredMatch};
@@ -72,6 +72,37 @@ pub(crate) fn file(store: &dyn Store, asker: &Asker, id: MatchId) -> io::Result<
         Some(stored) if asker.may_read(store, &stored)? => store.copy(id),
         _ => Ok(None),
     }
+}
+
+/// The names of the newest reports.
+pub(crate) fn reports(store: &dyn Store, asker: &Asker) -> io::Result<Value> {
+    let mut names = Vec::new();
+    for name in store.reports()? {
+        if let Some(stored) = store.find_by_id(name.id).filter(|_| names.len() < MAX_LISTED)
+            && asker.may_see(store, &stored)?
+        {
+            names.push(name.to_string());
+        }
+    }
+    Ok(names.into())
+}
+
+/// A report's file. A client that has just been told its name may ask before it is written.
+pub(crate) fn report(store: &dyn Store, asker: &Asker, name: &ReportName) -> io::Result<Option<Vec<u8>>> {
+    match store.find_by_id(name.id) {
+        Some(stored) if asker.may_read(store, &stored)? => {
+            store.report(name)?.map_or_else(|| keep_report(store, name), |file| Ok(Some(file)))
+        }
+        _ => Ok(None),
+    }
+}
+
+/// Cuts a report's file from its journal, if that holds it, and keeps it.
+pub(crate) fn keep_report(store: &dyn Store, name: &ReportName) -> io::Result<Option<Vec<u8>>> {
+    let Some(journal) = store.copy(name.id)? else { return Ok(None) };
+    let file =
+        Timeline::salvage(journal).and_then(|(journal, _)| journal.report_file(name)).map_err(io::Error::other)?;
+    file.map(|file| store.keep_report(name, &file).map(|()| file)).transpose()
 }
 
 pub(crate) fn packs(game: &GameId) -> Value {

@@ -48,6 +48,14 @@ pub(crate) async fn respond(rooms: Arc<Rooms>, request: Request<Incoming>) -> Re
         let file = move |store: &dyn Store, asker: &Asker| archive::file(store, asker, id);
         return from_store(&rooms, Asker::new(&request), media_type(path), file).await;
     }
+    if path == "reports.json" {
+        let list = |store: &dyn Store, asker: &Asker| Ok(Some(archive::reports(store, asker)?.to_string().into()));
+        return from_store(&rooms, Asker::new(&request), media_type(path), list).await;
+    }
+    if let Some(name) = path.strip_prefix("reports/").and_then(|file| file.strip_suffix(".phx")?.parse().ok()) {
+        let file = move |store: &dyn Store, asker: &Asker| archive::report(store, asker, &name);
+        return from_store(&rooms, Asker::new(&request), media_type(path), file).await;
+    }
     let (site, path) = (&rooms.site, if path.is_empty() { "index.html" } else { path });
     let body = match path {
         "games.json" => {

@@ -10,7 +10,7 @@ use std::{
 };
 
 use phalanx_netcode::{
-    Digest, Entry, GameId, Header, MatchId,
+    Digest, Entry, GameId, Header, MatchId, ReportName,
     file::{self, Reader, Record},
 };
 
@@ -40,6 +40,15 @@ pub trait Store: Send + Sync + 'static {
 
     /// A match's secrets, if it has any.
     fn secrets(&self, id: MatchId) -> io::Result<Option<Vec<u8>>>;
+
+    /// Keeps a desync report's file.
+    fn keep_report(&self, name: &ReportName, file: &[u8]) -> io::Result<()>;
+
+    /// A report's file, if it was kept.
+    fn report(&self, name: &ReportName) -> io::Result<Option<Vec<u8>>>;
+
+    /// The reports that are kept, the newest first.
+    fn reports(&self) -> io::Result<Vec<ReportName>>;
 
     /// Creates the journal of a match that is new here.
     fn create(&self, header: &Header) -> io::Result<Arc<dyn Journal>>;
@@ -98,7 +107,7 @@ pub trait Journal: Send + Sync {
     fn sync(&self) -> io::Result<()>;
 }
 
-/// A store in a directory: `matches/ID.phx`, `modules/DIGEST.wasm`, `packs/DIGEST` and `secrets/ID`.
+/// A store in a directory: `matches/ID.phx`, `modules/DIGEST.wasm`, `packs/DIGEST`, `reports/NAME.phx` and `secrets/ID`.
 #[derive(Debug)]
 pub struct Directory {
     root: PathBuf,
@@ -113,7 +122,7 @@ pub struct Directory {
 impl Directory {
     /// Opens the directory, creating it if need be, and finds the matches in it.
     pub fn open(root: &Path) -> io::Result<Self> {
-        ["matches", "modules", "packs", "secrets"]
+        ["matches", "modules", "packs", "reports", "secrets"]
             .iter()
             .try_for_each(|folder| fs::create_dir_all(root.join(folder)))?;
         let lock = File::create(root.join("lock"))?;
@@ -155,6 +164,10 @@ impl Directory {
 
     fn journal(&self, id: MatchId) -> PathBuf {
         self.root.join(format!("matches/{id}.phx"))
+    }
+
+    fn report_path(&self, name: &ReportName) -> PathBuf {
+        self.root.join(format!("reports/{name}.phx"))
     }
 
     fn secrets_path(&self, id: MatchId) -> PathBuf {
@@ -213,6 +226,24 @@ impl Store for Directory {
         let summary = Summary { bytes: file.len(), played: file.modified()?, players };
         summaries().insert(id, summary.clone());
         Ok(Some(summary))
+    }
+
+    fn keep_report(&self, name: &ReportName, file: &[u8]) -> io::Result<()> {
+        replace(&self.report_path(name), file)
+    }
+
+    fn report(&self, name: &ReportName) -> io::Result<Option<Vec<u8>>> {
+        read_if_there(&self.report_path(name))
+    }
+
+    fn reports(&self) -> io::Result<Vec<ReportName>> {
+        let named = |entry: fs::DirEntry| {
+            let name = entry.file_name().to_str()?.strip_suffix(".phx")?.parse().ok()?;
+            Some((entry.metadata().and_then(|file| file.modified()).ok()?, name))
+        };
+        let mut reports = Vec::from_iter(fs::read_dir(self.root.join("reports"))?.flatten().filter_map(named));
+        reports.sort();
+        Ok(reports.into_iter().rev().map(|(_, name)| name).collect())
     }
 
     fn copy(&self, id: MatchId) -> io::Result<Option<Vec<u8>>> {

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, io, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use phalanx_netcode::{
-    Action, Digest, Link, MatchId, Room, Stored, trace,
+    Action, Digest, Link, MatchId, ReportName, Room, Stored, trace,
     wire::{Down, Up},
 };
 use tokio::{sync::mpsc, task::JoinHandle, time::Instant};
@@ -171,6 +171,15 @@ impl Task {
             Action::Keep(digest, bytes) => {
                 let store = store();
                 blocking(move || store.keep_asset(digest, &bytes)).await?;
+            }
+            Action::Report(report) => {
+                let (store, name) = (store(), ReportName::from(&*report));
+                tracing::warn!(?room, report = %name, "{report}");
+                tokio::task::spawn_blocking(move || {
+                    if let Err(error) = crate::archive::keep_report(&*store, &name) {
+                        tracing::error!(report = %name, %error, "cannot keep the report's file");
+                    }
+                });
             }
             Action::Desync(desync) => tracing::warn!(?room, "{desync}"),
         }

@@ -41,26 +41,6 @@ fn every_patience_plays_to_the_end_in_many_rooms_at_once() {
 }
 
 #[test]
-fn a_pointer_width_fault_raises_a_desync_in_a_mixed_room() {
-    let games = tempfile::tempdir().unwrap();
-    fs::copy(faulty_module(), games.path().join("any name.wasm")).unwrap();
-    let relay = Relay::with(|serve| serve.arg("--games").arg(games.path()));
-    let mut linked =
-        relay.connect::<faulty::Faulty>("a", &relay.module("faulty"), |config| config.opening = unclocked(3));
-    until(&mut linked, |event| matches!(event, Event::Lobby { .. }).then_some(()));
-    let bots = [(); 2].map(|()| relay.bot("--room a --turns 100 --json --game").arg(faulty_module()).start());
-
-    let desync = until(&mut linked, |event| if let Event::Desync(desync) = event { Some(desync) } else { None });
-    assert_eq!((desync.turn, &desync.odd[..]), (37, &[Seat(0)][..]));
-    for bot in finish_all(bots) {
-        assert_eq!((bot.code, &bot.json()["desync"]), (Some(1), &37.into()));
-        assert!(bot.err.contains("desync on turn 37: seat 0 has "), "{bot:#?}");
-    }
-    // The relay kept the module, so the journal replays with nothing else named.
-    assert!(phalanx("verify --targets wasmtime").arg(&relay.journals()[0]).finish().ok().contains("1 agree"));
-}
-
-#[test]
 fn a_game_loop_polls_sends_typed_commands_and_reads_the_typed_world() {
     let relay = Relay::start();
     let mut game = relay.connect::<Chase>("a", &relay.module("minimal"), |config| config.opening = unclocked(2));

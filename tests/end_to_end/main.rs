@@ -1,6 +1,7 @@
 //! The product as its users meet it: the real binary, real sockets, real wasmtime and real browsers.
 
 mod bad_input;
+mod desync;
 mod harness;
 mod live;
 mod matches;

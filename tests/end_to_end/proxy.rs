@@ -22,6 +22,7 @@ struct State {
     streams: Vec<TcpStream>,
     discarding: usize,
     stopped: bool,
+    passed: usize,
 }
 
 impl Proxy {
@@ -60,6 +61,11 @@ impl Proxy {
         self.state.lock().unwrap().delay = delay;
     }
 
+    /// The bytes that have crossed it, both ways.
+    pub fn passed(&self) -> usize {
+        self.state.lock().unwrap().passed
+    }
+
     /// Leaves the present connections open, and passes nothing more on: not even their closing.
     pub fn discard(&self) {
         let mut state = self.state.lock().unwrap();
@@ -85,6 +91,7 @@ fn pump(mut from: TcpStream, mut to: TcpStream, state: &Mutex<State>, index: usi
     loop {
         let count = from.read(&mut buffer).unwrap_or(0);
         let (delay, discarding) = state.lock().map(|state| (state.delay, index < state.discarding)).unwrap();
+        state.lock().unwrap().passed += count;
         thread::sleep(delay);
         if !discarding && (count == 0 || to.write_all(&buffer[..count]).is_err()) {
             _ = to.shutdown(Shutdown::Both);

@@ -10,9 +10,12 @@ use std::{
 use anyhow::{Context, Error, Result, ensure};
 use phalanx_core::{Holder, Seat};
 use phalanx_host_native::client_config;
-use phalanx_netcode::{ClientConfig, Delay, Opening, Patience, PauseRule, Settings, Token, wire::SavedSeats};
+use phalanx_netcode::{
+    ClientConfig, Delay, DesyncRule, Opening, Patience, PauseRule, Platform, Settings, Token, limits::MAX_PREDICTION,
+    wire::SavedSeats,
+};
 
-use super::random_seed;
+use super::{corruption::Corruption, random_seed};
 use crate::{
     files::read_ending,
     games::Running,
@@ -46,6 +49,9 @@ pub struct Arguments {
     /// Write a save when the bot leaves, is interrupted or loses its relay
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
+    /// To try out repair: flip one bit of this bot's world in a turn, as in 100:units.hp:7; may be repeated
+    #[arg(long, value_name = "TURN:PART[.COLUMN][:ROW]")]
+    pub corrupt: Vec<Corruption>,
     #[command(flatten)]
     pub engine: EngineOptions,
 
@@ -67,9 +73,13 @@ pub struct Arguments {
     /// Choose one of the game's seat options, such as a country; may be repeated
     #[arg(long = "option", value_name = "KEY=VALUE", value_parser = assignment, help_heading = "Joining")]
     options: Vec<(String, i64)>,
-    /// Turns from giving a command to its running
-    #[arg(long, value_name = "TURNS|adaptive", default_value = "2", help_heading = "Joining")]
-    input_delay: Delay,
+    /// Turns from giving a command to its running [default: 2, or 0 with --predict]
+    #[arg(long, value_name = "TURNS|adaptive", help_heading = "Joining")]
+    input_delay: Option<Delay>,
+    /// Run up to so many turns ahead of the sealed ones, and roll back when a guess was wrong
+    #[arg(long, value_name = "TURNS", default_value_t = 0, help_heading = "Joining",
+        value_parser = clap::value_parser!(u16).range(..=i64::from(MAX_PREDICTION)))]
+    predict: u16,
     /// How long to keep trying after the connection is lost
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds, help_heading = "Joining")]
     reconnect_for: Duration,
@@ -115,6 +125,9 @@ struct NewRoom {
     /// Compare prints every N turns
     #[arg(long, value_name = "N", default_value_t = 1)]
     print_every: u16,
+    /// When prints differ, repair the odd client or stop the match
+    #[arg(long, value_name = "repair|halt", default_value = "repair")]
+    on_desync: DesyncRule,
     /// Journal a snapshot every N turns
     #[arg(long, value_name = "N", default_value_t = 1000)]
     snapshot_every: u32,
@@ -147,6 +160,7 @@ impl NewRoom {
         (settings.drop_millis, settings.timeout_millis) = (millis(self.drop_time)?, millis(self.timeout)?);
         (settings.print_every, settings.snapshot_every, settings.relays) =
             (self.print_every, self.snapshot_every, self.relays.clone());
+        settings.on_desync = self.on_desync;
         settings.check().map(|()| settings)
     }
 }
@@ -155,8 +169,11 @@ impl Arguments {
     pub fn config(&self, game: &Running, module: &[u8]) -> Result<ClientConfig> {
         let mut config = client_config(&self.relay, &self.room, game.id.clone())?;
         (config.name, config.opening) = (self.name.clone(), self.opening(game)?);
-        (config.input_delay, config.last_turn, config.reconnect_for) =
-            (self.input_delay, self.turns, self.reconnect_for);
+        config.input_delay =
+            self.input_delay.unwrap_or(if self.predict > 0 { Delay::Turns(0) } else { config.input_delay });
+        (config.predict, config.last_turn, config.reconnect_for) = (self.predict, self.turns, self.reconnect_for);
+        let name = format!("{} on {}", if game.is_module { "wasmtime" } else { "linked" }, config.platform.name);
+        config.platform = Platform { name, module: game.is_module };
         config.record = self.record.is_some();
         config.assets = [module].into_iter().chain(game.packs.iter().map(Vec::as_slice)).map(Into::into).collect();
         let wish = &mut config.wish;

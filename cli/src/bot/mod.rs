@@ -1,14 +1,20 @@
 //! `phalanx bot`.
 
+mod corruption;
 mod flags;
 mod news;
 
-use std::{fs::File, io::Write, path::Path, time::Duration};
+use std::{
+    fs::File,
+    io::Write,
+    path::Path,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Error, Result, ensure};
-use phalanx_core::{Print, Simulation};
+use phalanx_core::{Print, Simulation, Spot};
 use phalanx_host_native::Connection;
-use phalanx_netcode::{Desync, Event, SendError, wire::Control};
+use phalanx_netcode::{Desync, Event, Remedy, Repair, SendError, wire::Control};
 use serde_json::json;
 
 pub use self::flags::Arguments;
@@ -25,6 +31,9 @@ const MAX_BEHIND: u64 = 16;
 /// How soon an idle bot notices Ctrl-C.
 const INTERRUPT_CHECK: Duration = Duration::from_millis(200);
 
+/// How long a bot stays in a match that has halted, for the reports. One that joins after them would wait for ever.
+const REPORT_WAIT: Duration = Duration::from_secs(30);
+
 struct Bot<'a> {
     arguments: &'a Arguments,
     connection: Connection<Box<dyn Simulation>>,
@@ -34,17 +43,34 @@ struct Bot<'a> {
     last_print: Option<Print>,
     commands: usize,
     refused: usize,
+    corruptions: Vec<(u64, Spot)>,
+    /// The desync that has stopped the match, or in which this bot is odd and not yet repaired.
+    desync: Option<Desync>,
+    /// The names of the reports that it was sent.
+    reports: Vec<String>,
 }
 
 pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     let game = Game::find(&arguments.game)?;
     let running = game.run(&arguments.engine)?.with_packs(&arguments.setup.packs)?;
     let config = arguments.config(&running, &game.module)?;
+    let corruptions = arguments.corrupt.iter().map(|it| it.find(&running.description)).collect::<Result<_>>()?;
     let save = arguments.save.as_deref().map(Replacement::create).transpose()?;
     let recording = arguments.record.as_deref().map(Recording::open).transpose()?;
     interrupt::watch()?;
     let connection = Connection::open(running.simulation, config)?;
-    let mut bot = Bot { arguments, connection, recording, started: false, last_print: None, commands: 0, refused: 0 };
+    let mut bot = Bot {
+        arguments,
+        connection,
+        recording,
+        started: false,
+        last_print: None,
+        commands: 0,
+        refused: 0,
+        corruptions,
+        desync: None,
+        reports: Vec::new(),
+    };
 
     let played = bot.play();
     let client = bot.connection.client();
@@ -57,21 +83,30 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
 
     let (seat, turn, agreed) = (client.seat().map(|seat| seat.0), client.turn(), client.agreed());
     let (print, commands, refused) = (bot.last_print.map(|print| print.to_string()), bot.commands, bot.refused);
+    let stats = client.stats();
     let json = json!({ "seat": seat, "turn": turn, "print": print, "agreed": agreed, "commands": commands,
-        "refused": refused, "desync": desync.as_ref().map(|desync| desync.turn) });
+        "refused": refused, "desync": desync.as_ref().map(|desync| desync.turn), "repairs": stats.repairs,
+        "reports": bot.reports, "rollbacks": stats.rollbacks });
     if let Some(desync) = desync {
         note(format_args!("error: {desync}"));
         return output.json.then(|| output::line(json)).transpose().map(|_| Status::Difference);
     }
     let agreement = agreed.map_or("no print was compared".into(), |turn| format!("the room agreed up to turn {turn}"));
-    let text = format!("left after turn {}; {agreement}; {commands} commands ({refused} refused)", turn.unwrap_or(0));
+    let repairs = if stats.repairs > 0 { format!("; repairs: {}", stats.repairs) } else { String::new() };
+    let text =
+        format!("left after turn {}; {agreement}; {commands} commands ({refused} refused){repairs}", turn.unwrap_or(0));
     output.summary(&json, text, arguments.prints).map(|()| Status::Success)
 }
 
 impl Bot<'_> {
     fn play(&mut self) -> Result<Option<Desync>> {
         let mut news = news::News::default();
+        // In a match that has halted: the reports that are still to come, and until when.
+        let mut awaited: Option<(usize, Instant)> = None;
         loop {
+            if awaited.is_some_and(|(reports, until)| reports == 0 || Instant::now() >= until) {
+                return Ok(self.desync.take());
+            }
             if interrupted() {
                 self.connection.client().leave();
             }
@@ -82,6 +117,11 @@ impl Bot<'_> {
             let client = self.connection.client();
             self.recording.as_mut().map(|file| file.append(&client.take_recorded())).transpose()?;
             news.tell(&event, client);
+            if let Some(turn) = client.turn().filter(|_| matches!(event, Event::Started | Event::Turn { .. })) {
+                self.corruptions
+                    .extract_if(.., |it| it.0 <= turn + 1)
+                    .try_for_each(|(_, spot)| client.corrupt(spot))?;
+            }
             match event {
                 Event::Started => {
                     self.started = true;
@@ -109,8 +149,24 @@ impl Bot<'_> {
                     _ = client.control(Control::Begin);
                 }
                 Event::Refused { .. } => self.refused += 1,
-                Event::Desync(desync) => return Ok(Some(desync)),
-                Event::Left => return Ok(None),
+                Event::Desync(desync) if desync.halted => {
+                    awaited = Some((desync.odd.len(), Instant::now() + REPORT_WAIT));
+                    self.desync = Some(desync);
+                }
+                Event::Desync(desync)
+                    if client.seat().map_or(desync.odd.is_empty(), |seat| desync.odd.contains(&seat)) =>
+                {
+                    self.desync = Some(desync);
+                }
+                Event::Repair(Repair::Done(_)) if awaited.is_none() => self.desync = None,
+                Event::Report(report) => {
+                    self.reports.push(report.name());
+                    awaited.iter_mut().for_each(|(reports, _)| *reports = reports.saturating_sub(1));
+                    if report.remedy == Remedy::Removed && self.desync.as_ref() == Some(&report.desync) {
+                        return Ok(self.desync.take());
+                    }
+                }
+                Event::Left => return Ok(self.desync.take()),
                 _ => {}
             }
         }

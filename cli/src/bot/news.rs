@@ -2,7 +2,7 @@
 
 use phalanx_core::{Holder, Seat, Simulation};
 use phalanx_netcode::{
-    Client, Entry, Event, Progress,
+    Client, Entry, Event, Progress, Repair,
     wire::{Status, Talk},
 };
 
@@ -77,6 +77,14 @@ fn describe(event: &Event, client: &Client<impl Simulation>) -> Option<String> {
                 return None;
             }
         }
+        Event::Desync(desync) if !desync.halted => desync.to_string(),
+        Event::Repair(Repair::Locating(turn)) => {
+            format!("this client's print of turn {turn} is wrong; looking for the field")
+        }
+        Event::Repair(Repair::Patching(pieces)) => format!("fetching the pieces that differ: {pieces}"),
+        Event::Repair(Repair::Rejoining) => "pieces will not do, so this client joins again by snapshot".into(),
+        Event::Repair(Repair::Done(turn)) => format!("repaired as of turn {turn}"),
+        Event::Report(report) => format!("{report}; the relay keeps the report {}", report.name()),
         Event::Notice(text) => text.clone(),
         Event::Reconnecting(why) => format!("reconnecting: {why}"),
         Event::Reconnected => "reconnected".into(),

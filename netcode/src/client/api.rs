@@ -7,7 +7,7 @@ use phalanx_core::{Fault, Print, Refusal, Setup, Stepped};
 use crate::{
     Command, Desync, Entry, GameId, Platform, Report, Settings, Token,
     file::{Ending, ReplayError},
-    limits::{MAX_BAD_SNAPSHOTS, MAX_COMMAND_BYTES, MAX_TEXT_BYTES},
+    limits::{CHECKPOINT_BYTES, MAX_BAD_SNAPSHOTS, MAX_COMMAND_BYTES, MAX_TEXT_BYTES},
     wire::{Gauge, Lobby, Said, SavedSeats, Status, Waiting, Wish},
 };
 
@@ -36,6 +36,8 @@ pub struct ClientConfig {
     /// The most turns by which its world runs ahead of the sealed ones, with its own commands and no new ones of
     /// others; 0 does not predict. With prediction, set the input delay to 0, or it is felt all the same.
     pub predict: u16,
+    /// The bytes of checkpoints that it keeps in order to find and repair a desync, unless it predicts.
+    pub checkpoint_bytes: u64,
     /// What it runs on, for reports and for breaking ties.
     pub platform: Platform,
     /// The turn after which to leave.
@@ -64,6 +66,7 @@ impl ClientConfig {
             opening: Opening::None,
             input_delay: Delay::Turns(2),
             predict: 0,
+            checkpoint_bytes: CHECKPOINT_BYTES,
             platform: Platform { name: format!("{} {}", std::env::consts::ARCH, std::env::consts::OS), module: false },
             last_turn: None,
             reconnect_for: Duration::from_secs(60),

@@ -4,7 +4,11 @@ mod api;
 mod clock;
 mod dial;
 mod outgoing;
+mod past;
+mod play;
+mod predict;
 mod receive;
+mod repair;
 mod replica;
 mod transfer;
 
@@ -15,7 +19,14 @@ use phalanx_core::{Fault, Portable, Seat, Simulation, Spot};
 pub use self::api::{
     ClientConfig, ClientError, Cue, CueState, Delay, Event, Lane, Opening, Progress, Repair, SendError, Stats, Transmit,
 };
-use self::{dial::Dial, outgoing::Outgoing, replica::Replica, transfer::Transfer};
+use self::{
+    dial::Dial,
+    outgoing::Outgoing,
+    predict::Prediction,
+    repair::Cases,
+    replica::Replica,
+    transfer::{Load, Transfer},
+};
 use crate::{
     Header, Ledger, MatchId, Settings,
     file::{Ending, Writer},
@@ -57,17 +68,22 @@ pub struct Client<S> {
     caps_speed: Option<bool>,
     asked_cap: Option<bool>,
     outgoing: Outgoing,
+    prediction: Prediction,
+    cases: Cases,
+    /// What the room wants, and what is ready to be supplied before that.
     wanted: Vec<Want>,
+    loads: VecDeque<Load>,
     transfer: Option<Transfer>,
     /// How many snapshots in a row were bad, and the number of entries at the last.
     bad_snapshots: (u32, u64),
     recorder: Option<(MatchId, Writer)>,
     recorded: Vec<u8>,
+    /// Whether its recording has yet to get the repaired world. That comes a turn later, so the wrong prints stay.
+    owes_rebase: bool,
     outbox: VecDeque<Transmit>,
     events: VecDeque<Event>,
     failure: Option<ClientError>,
     stats: Stats,
-    cue: u64,
 }
 
 /// The state of the lane for the stream.
@@ -122,16 +138,19 @@ impl<S: Simulation> Client<S> {
             caps_speed: None,
             asked_cap: None,
             outgoing: Outgoing::default(),
+            prediction: Prediction::default(),
+            cases: Cases::default(),
             wanted: Vec::new(),
+            loads: VecDeque::new(),
             transfer: None,
             bad_snapshots: (0, 0),
             recorder: None,
             recorded: Vec::new(),
+            owes_rebase: false,
             outbox: VecDeque::new(),
             events: VecDeque::new(),
             failure: None,
             stats: Stats::default(),
-            cue: 0,
             config,
         };
         save.map(|(ending, settings)| client.open_save(&ending, settings)).transpose()?;
@@ -186,7 +205,12 @@ impl<S: Simulation> Client<S> {
 
     /// The last whole turn of the world as it is now: [`turn`](Self::turn), or a later one that is predicted.
     pub fn shown_turn(&self) -> Option<u64> {
-        self.turn()
+        self.turn().map(|turn| turn + self.prediction.lead())
+    }
+
+    /// Changes [`ClientConfig::predict`] and the input delay, at any time.
+    pub fn set_predict(&mut self, window: u16, input_delay: Delay) {
+        (self.config.predict, self.config.input_delay) = (window, input_delay);
     }
 
     /// What the client has counted so far.
@@ -201,7 +225,9 @@ impl<S: Simulation> Client<S> {
 
     /// For tests and demos of repair: flips a bit of this client's world in the next sealed turn.
     pub fn corrupt(&mut self, spot: Spot) -> Result<(), Fault> {
-        self.simulation.corrupt(spot)
+        // In a predicted turn, the next rollback would mend it.
+        self.drop_predictions()?;
+        self.simulation.corrupt(spot).map(|()| self.prediction.suspended = true)
     }
 
     /// How many turns are known to be sealed, and not yet played.
@@ -214,9 +240,9 @@ impl<S: Simulation> Client<S> {
         self.agreed
     }
 
-    /// The input delay in turns, as it is now.
+    /// The input delay in turns, as it is now and as far as prediction does not hide it.
     pub fn input_delay(&self) -> u16 {
-        self.replica.as_ref().map_or(0, |replica| self.outgoing.delay(self.config.input_delay, replica.log.head()))
+        self.delays().1
     }
 
     /// Whether [`Event::Left`] or an error has come, or is the next to.
@@ -230,7 +256,7 @@ impl<S: Simulation> Client<S> {
         match self.seat {
             _ if !self.started || self.halted || self.leaving || self.has_ended() => Err(SendError::NotPlaying),
             None => Err(SendError::Observer),
-            Some(_) => self.outgoing.give(command),
+            Some(_) => self.outgoing.give(command, self.prediction.births.as_ref()),
         }
     }
 
@@ -362,12 +388,13 @@ impl<S: Simulation> Client<S> {
     pub fn poll_timeout(&self) -> Duration {
         let silence = match self.link {
             Link::Ended => return Duration::MAX,
+            _ if self.should_predict() => return Duration::ZERO,
             Link::Resting(until) => return until,
             _ => self.transfer.as_ref().map_or(self.heard, |transfer| transfer.heard.min(self.heard)) + self.timeout,
         };
         let sending = self.link == Link::Playing && !self.halted && self.seat.is_some();
         let packet =
-            self.outgoing.deadline(self.input_delay(), self.config.last_turn.unwrap_or(u64::MAX)).filter(|_| sending);
+            self.outgoing.deadline(self.delays().0, self.config.last_turn.unwrap_or(u64::MAX)).filter(|_| sending);
         packet.into_iter().chain(self.move_at).fold(silence, Duration::min)
     }
 
@@ -381,9 +408,13 @@ impl<S: Simulation> Client<S> {
             self.lose(now, "too few seats came to this relay".into());
         }
         self.load_if_fetched()?;
+        self.tend_cases()?;
         self.supply_next(now)?;
         if self.events.is_empty() {
-            self.play_next()?;
+            self.play_next(now)?;
+        }
+        if self.events.is_empty() && self.should_predict() {
+            self.predict(now)?;
         }
         if self.leaving && matches!(self.link, Link::Resting(_) | Link::Dialling) {
             self.finish();
@@ -394,12 +425,12 @@ impl<S: Simulation> Client<S> {
     /// Queues the next message that is made on demand.
     fn speak(&mut self, now: Duration) {
         if let Some(replica) = self.replica.as_ref().filter(|_| self.link == Link::Playing && !self.halted) {
-            let (delay, played, settings) = (self.input_delay(), replica.played.turn, &replica.header.settings);
+            let (delay, played, settings) = (self.delays().0, replica.played.turn, &replica.header.settings);
             let prompt = settings.turn_based || replica.log.head().is_paused();
             // Neither an observer nor a turn-based room has turns to promise, and one who leaves promises no more.
             let promises = self.seat.is_some() && !settings.turn_based && !self.leaving;
             let last_turn = if promises { self.config.last_turn.unwrap_or(u64::MAX) } else { 0 };
-            let more = self.owes_more && !replica.has_unplayed();
+            let more = self.owes_more && replica.next().is_none();
             if let Some(packet) = self.outgoing.packet(now, played + u64::from(delay.max(1)), delay, last_turn, prompt)
             {
                 return self.transmit(Lane::Turns, &Up::Packet(packet));
@@ -411,8 +442,7 @@ impl<S: Simulation> Client<S> {
         if self.leaving {
             self.transmit(Lane::Turns, &Up::Leave);
             self.link = Link::Leaving;
-            self.wanted.clear();
-            self.end_transfer();
+            self.drop_duties();
         } else if let Some(piece) = self.next_piece() {
             self.transmit(Lane::Bulk, &piece);
         }
@@ -452,8 +482,13 @@ impl<S: Simulation> Client<S> {
 
     fn disconnect(&mut self, link: Link) {
         (self.link, self.move_at, self.owes_more) = (link, None, false);
-        self.wanted.clear();
         self.outbox = [Transmit::Close(Lane::Turns)].into();
+        self.drop_duties();
+    }
+
+    /// Forgets what the room has asked of this link.
+    fn drop_duties(&mut self) {
+        (self.wanted, self.loads, self.cases) = Default::default();
         self.end_transfer();
     }
 

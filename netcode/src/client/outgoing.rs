@@ -1,12 +1,19 @@
 //! A seat's commands on their way into the stream, exactly once, and the packets that carry them.
 
-use std::{collections::VecDeque, time::Duration};
+use std::{
+    collections::{BTreeSet, VecDeque},
+    time::Duration,
+};
 
-use phalanx_core::{Print, Seat};
+use phalanx_core::{Print, Refusal, Seat};
 
-use super::{Delay, SendError, clock::Clock};
+use super::{
+    Delay, SendError,
+    clock::Clock,
+    predict::{Births, Name, Standing},
+};
 use crate::{
-    Entry, Ledger, Patience, Settings,
+    Command, Entry, Ledger, Patience, Settings,
     limits::*,
     wire::{Packet, Seating},
 };
@@ -14,13 +21,15 @@ use crate::{
 #[derive(Default)]
 pub(super) struct Outgoing {
     /// Commands that are not yet in the stream, and their weight. The first has the number after `accepted`.
-    held: VecDeque<Vec<u8>>,
+    held: VecDeque<Held>,
     weight: usize,
     accepted: u64,
     /// How many of them were sent on this link.
     sent: usize,
     /// The last command that an earlier client of this seat gave. Its refusals are not this one's business.
     inherited: Option<u64>,
+    /// The commands that were sent void, until the game has refused them.
+    voided: BTreeSet<u64>,
     /// The turn of the last packet.
     upto: u64,
     pub prints: VecDeque<Print>,
@@ -28,8 +37,18 @@ pub(super) struct Outgoing {
     pub round_trip: Duration,
 }
 
+struct Held {
+    bytes: Vec<u8>,
+    /// The turn that it was last sent for.
+    turn: u64,
+    /// The entities that it names whose birth is only predicted. It waits for them, and so do the commands behind it.
+    unborn: Vec<Name>,
+    /// Whether it named one that never came to be. It keeps its number, but is sent empty, which the game refuses.
+    void: bool,
+}
+
 impl Outgoing {
-    pub fn give(&mut self, command: Vec<u8>) -> Result<u64, SendError> {
+    pub fn give(&mut self, command: Vec<u8>, births: Option<&Births>) -> Result<u64, SendError> {
         if command.len() > MAX_COMMAND_BYTES {
             return Err(SendError::TooLarge(command.len()));
         }
@@ -37,12 +56,45 @@ impl Outgoing {
             return Err(SendError::Backlog);
         }
         self.weight += weight(&command);
-        self.held.push_back(command);
+        let unborn = births.map_or(Vec::new(), |births| births.unsure_in(&command));
+        self.held.push_back(Held { bytes: command, turn: 0, unborn, void: false });
+        births.inspect(|births| self.review(births));
         Ok(self.accepted + self.held.len() as u64)
     }
 
-    pub fn gave(&self, sequence: u64) -> bool {
-        self.inherited.is_some_and(|inherited| sequence > inherited)
+    /// Lets the waiting commands go whose entities were born, and voids those whose entities were not.
+    pub fn review(&mut self, births: &Births) {
+        for held in self.held.iter_mut().filter(|held| !held.unborn.is_empty()) {
+            held.unborn.retain(|name| births.standing(name) != Standing::Sure);
+            if held.unborn.iter().any(|name| births.standing(name) == Standing::Mistaken) {
+                self.weight -= held.bytes.len();
+                *held = Held { bytes: Vec::new(), turn: 0, unborn: Vec::new(), void: true };
+            }
+        }
+    }
+
+    /// What to tell of a refusal; none if the command was an earlier client's.
+    pub fn explain(&mut self, sequence: u64, refusal: Refusal) -> Option<Refusal> {
+        let void = self.voided.remove(&sequence);
+        self.voided.retain(|&later| later > sequence);
+        self.inherited.is_some_and(|inherited| sequence > inherited).then(|| {
+            if void { "it names something that was predicted, and did not come to be".into() } else { refusal }
+        })
+    }
+
+    pub fn upto(&self) -> u64 {
+        self.upto
+    }
+
+    /// The commands after sequence number `after` that the room will seal in a turn, if they reach it in time.
+    pub fn due(&self, seat: Seat, after: u64, turn: u64) -> Vec<Command> {
+        let sent = (self.accepted + 1..).zip(self.held.iter().take(self.sent)).skip_while(|held| held.0 <= after);
+        let mut budget = MAX_SEAT_BYTES_PER_TURN;
+        let fitting = sent.map_while(|(sequence, held)| {
+            budget = budget.checked_sub(weight(&held.bytes)).filter(|_| held.turn <= turn)?;
+            Some(Command { seat, sequence, bytes: held.bytes.clone() })
+        });
+        fitting.collect()
     }
 
     /// A new link has learnt what the stream holds. What it does not hold is sent again, numbered from there.
@@ -91,7 +143,7 @@ impl Outgoing {
             && let Some(command) = self.held.pop_front()
         {
             (self.accepted, self.weight, self.sent) =
-                (self.accepted + 1, self.weight - weight(&command), self.sent.saturating_sub(1));
+                (self.accepted + 1, self.weight - weight(&command.bytes), self.sent.saturating_sub(1));
         }
     }
 
@@ -121,9 +173,12 @@ impl Outgoing {
         let clocked = self.clock.turn(now).map(|turn| turn + u64::from(delay));
         let advance = clocked.unwrap_or(target).min(last_turn).saturating_sub(self.upto).min(u32::MAX.into());
         let (mut commands, mut budget) = (Vec::new(), if advance > 0 || prompt { MAX_SEAT_BYTES_PER_TURN } else { 0 });
-        while let Some(command) = self.held.get(self.sent).filter(|command| weight(command) <= budget) {
-            (budget, self.sent) = (budget - weight(command), self.sent + 1);
-            commands.push((self.accepted + self.sent as u64, command.clone()));
+        while let Some(held) =
+            self.held.get_mut(self.sent).filter(|it| weight(&it.bytes) <= budget && it.unborn.is_empty())
+        {
+            (budget, self.sent, held.turn) = (budget - weight(&held.bytes), self.sent + 1, self.upto + advance);
+            commands.push((self.accepted + self.sent as u64, held.bytes.clone()));
+            self.voided.extend(held.void.then_some(self.accepted + self.sent as u64));
         }
         // With a clock, prints wait for the next packet that is due anyway.
         let urgent = clocked.is_none() || self.upto >= last_turn || self.prints.len() >= MAX_PRINTS_PER_PACKET;

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use phalanx_core::{Print, Simulation, limits::MAX_FIRST_TURN};
 
-use super::{Client, ClientError, Event, Lane, Link, Progress, Replica, replica::too_large, transfer::Fetch};
+use super::{Client, ClientError, Event, Lane, Link, Replica, replica::too_large, transfer::World};
 use crate::{
     Entry, Header, Ledger, Settings,
     file::{Record, Snapshot, Writer},
-    limits::{FRESH_TURNS, MAX_LOG_BYTES, MOVE_AFTER},
-    wire::{self, Control, Down, Origin, PROTOCOL, Source, Up, Want, Welcome},
+    limits::{MAX_LOG_BYTES, MOVE_AFTER},
+    wire::{self, Down, Origin, PROTOCOL, Source, Up, Want, Welcome},
 };
 
 fn broken<T>(problem: impl ToString) -> Result<T, ClientError> {
@@ -39,8 +39,18 @@ impl<S: Simulation> Client<S> {
                 self.finish();
                 None
             }
-            Down::Desync(desync) => (!std::mem::replace(&mut self.halted, true)).then_some(Event::Desync(desync)),
+            Down::Desync(_) if self.halted => None,
+            Down::Desync(desync) => {
+                self.halted = desync.halted;
+                Some(Event::Desync(desync))
+            }
+            Down::Report(report) => Some(self.reported(report)?),
             _ if self.link == Link::Leaving => None,
+            Down::Entry { .. } | Down::Backlog(_) | Down::More if self.cases.is_rejoining() => None,
+            Down::Case(number, summons) => {
+                self.summoned(now, number, summons);
+                None
+            }
             Down::Lobby(lobby) => {
                 lobby.plan.settings.check().or_else(broken)?;
                 self.dial.arrived(&lobby.plan.settings.relays);
@@ -63,7 +73,7 @@ impl<S: Simulation> Client<S> {
             Down::Welcome(welcome) if self.link == Link::Joining => return self.welcome(now, *welcome),
             Down::Entry { entry, check, unproven } => return self.entry(now, entry, check, unproven),
             Down::Timing { since, lateness } => {
-                self.outgoing.correct(since, lateness, self.input_delay());
+                self.outgoing.correct(since, lateness, self.delays().0);
                 None
             }
             Down::Status(status) => {
@@ -114,7 +124,8 @@ impl<S: Simulation> Client<S> {
         self.dial.arrived(&header.settings.relays);
         self.events.extend(std::mem::take(&mut self.interrupted).then_some(Event::Reconnected));
         if diverged {
-            self.replica = None;
+            self.drop_world();
+            self.prediction.cues.told = 0;
             self.events.push_back(Event::Diverged);
         }
         if let Some(seating) = seat {
@@ -134,7 +145,7 @@ impl<S: Simulation> Client<S> {
                 self.ready();
             }
             Source::Snapshot(ledger, print, len) if ledger.fits(&header) => {
-                self.fetch(now, Fetch { header, ledger, print, len, bytes: Vec::new() });
+                self.fetch_world(now, World { header, ledger, print }, len);
             }
             _ => return broken("the welcome names a world that cannot be had"),
         }
@@ -165,17 +176,27 @@ impl<S: Simulation> Client<S> {
             self.record(&first)?;
         }
         self.outgoing.acknowledge(self.seat, &ledger);
+        self.prediction.discard();
         (self.replica, self.agreed, self.caps_speed) = (Some(Replica::new(header, ledger, print)), None, None);
         (self.started, self.bad_snapshots) = (false, (0, 0));
         Ok(())
     }
 
+    pub(super) fn drop_world(&mut self) {
+        self.replica = None;
+        self.prediction.discard();
+    }
+
     pub(super) fn ready(&mut self) {
+        let repaired = std::mem::take(&mut self.cases).is_rejoining();
         if let Some((turn, print)) = self.replica.as_ref().map(|replica| replica.printed) {
             self.outgoing.ready(turn);
             (self.link, self.halted, self.asked_cap) = (Link::Playing, false, None);
             self.transmit(Lane::Turns, &Up::Ready(turn, print));
             self.events.extend((!std::mem::replace(&mut self.started, true)).then_some(Event::Started));
+            if repaired {
+                self.announce_repair(turn);
+            }
         }
     }
 
@@ -191,84 +212,13 @@ impl<S: Simulation> Client<S> {
         self.agreed = self.agreed.max(unproven.and_then(|turns| head.turn.checked_sub(turns.into())));
         self.outgoing.arrived(now, &entry, self.seat, head, &replica.header.settings);
         if replica.log.bytes() > 2 * MAX_LOG_BYTES {
-            self.replica = None;
+            self.drop_world();
             self.lose(now, "this client fell too far behind, and joins again by snapshot".into());
         }
         Ok(())
     }
 
-    /// Plays one entry, if one has come.
-    pub(super) fn play_next(&mut self) -> Result<(), ClientError> {
-        let last_turn = self.config.last_turn.unwrap_or(u64::MAX);
-        let Some(replica) = self.replica.as_mut().filter(|_| self.started && !self.leaving) else { return Ok(()) };
-        if replica.played.turn >= last_turn {
-            self.leaving = true;
-            return Ok(());
-        }
-        let played = replica.play_next(&mut self.simulation, |command, refusal| {
-            if Some(command.seat) == self.seat && self.outgoing.gave(command.sequence) {
-                self.events.push_back(Event::Refused { sequence: command.sequence, refusal });
-            }
-        })?;
-        let Some((entry, stepped)) = played else { return Ok(()) };
-        let (turn, (printed, print)) = (replica.played.turn, replica.printed);
-        if self.recorder.is_some() {
-            self.record(&Record::Entry(entry.clone()))?;
-        }
-        match (entry, stepped) {
-            (Entry::Turn(commands), Some(stepped)) => {
-                let print = (printed == turn).then_some(print);
-                if let Some(print) = print {
-                    self.outgoing.prints.extend((self.link == Link::Playing).then_some(print));
-                    self.record(&Record::Print(turn, print))?;
-                }
-                self.caps_speed = Some(stepped.caps_speed);
-                let cue = |event: &Vec<u8>| super::Cue {
-                    id: {
-                        self.cue += 1;
-                        self.cue
-                    },
-                    turn,
-                    event: event.clone(),
-                    state: super::CueState::Confirmed,
-                    first: true,
-                };
-                let cues = Vec::from_iter(stepped.events.iter().map(cue));
-                self.events.extend((!cues.is_empty()).then_some(Event::Cues(cues)));
-                self.events.push_back(Event::Turn { stepped, print, commands });
-                if turn == self.newest || (turn < self.newest && turn.is_multiple_of(FRESH_TURNS / 4)) {
-                    self.events.push_back(Event::Progress(Progress::CatchUp(turn, self.newest)));
-                }
-            }
-            (entry, _) => {
-                if matches!(entry, Entry::Speed(_) | Entry::Host(_)) {
-                    self.asked_cap = None;
-                }
-                self.events.push_back(Event::Entry(entry));
-            }
-        }
-        self.ask_for_cap();
-        Ok(())
-    }
-
-    /// The host's client tells the room when the game's speed condition begins or ceases to hold.
-    fn ask_for_cap(&mut self) {
-        let Some(replica) =
-            self.replica.as_ref().filter(|replica| self.link == Link::Playing && replica.played.turn >= self.newest)
-        else {
-            return;
-        };
-        let head = replica.log.head();
-        if let Some(capped) =
-            self.caps_speed.filter(|&capped| capped != head.speed.capped && self.asked_cap != Some(capped))
-            && self.seat.is_some_and(|seat| head.host == Some(seat))
-        {
-            self.asked_cap = Some(capped);
-            self.transmit(Lane::Turns, &Up::Control(Control::Capped(capped)));
-        }
-    }
-
-    fn record(&mut self, record: &Record) -> Result<(), ClientError> {
+    pub(super) fn record(&mut self, record: &Record) -> Result<(), ClientError> {
         let written = self.recorder.as_mut().map(|(_, writer)| writer.record(record, &mut self.recorded));
         Ok(written.unwrap_or(Ok(())).map_err(too_large)?)
     }

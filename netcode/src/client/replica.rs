@@ -1,7 +1,8 @@
 //! A client's own copy of a match: the stream as far as it has come, and the world as far as it was played.
 
-use phalanx_core::{Fault, Portable, Print, Refusal, Retention, Simulation, Stepped};
+use phalanx_core::{Fault, Portable, Print, Refusal, Simulation, Stepped};
 
+use super::past::Past;
 use crate::{
     Command, Entry, Header, Ledger, Position,
     file::{self, Record, Snapshot, Writer},
@@ -16,57 +17,52 @@ pub(super) struct Replica {
     pub played: Ledger,
     /// The last turn that was printed, and its print.
     pub printed: (u64, Print),
+    pub past: Past,
     /// The number of entries when the last turn was played. The world can be saved as of there.
     settled: u64,
-    /// How that world is kept while a pause's commands change it.
-    kept: Option<Kept>,
-}
-
-enum Kept {
-    Checkpoint,
-    /// For a simulation that has no checkpoints: its print and snapshot.
-    Bytes(Print, Vec<u8>),
+    /// The turn of the world that it began with, and the number of entries then.
+    origin: (u64, u64),
+    /// For a simulation that has no checkpoints: that world's print and snapshot, while a pause's commands change it.
+    kept: Option<(Print, Vec<u8>)>,
 }
 
 impl Replica {
     /// A copy whose world is right after `ledger`'s turn, and has this print.
     pub fn new(header: Header, ledger: Ledger, print: Print) -> Self {
-        let (printed, settled) = ((ledger.turn, print), ledger.entries);
-        Self { header, log: Log::new(ledger.clone()), played: ledger, printed, settled, kept: None }
+        let (printed, settled, origin) = ((ledger.turn, print), ledger.entries, (ledger.turn, ledger.entries));
+        let (log, past) = (Log::new(ledger.clone()), Past::default());
+        Self { header, log, played: ledger, printed, past, settled, origin, kept: None }
     }
 
     pub fn position(&self) -> Position {
         self.log.head().position(self.header.id)
     }
 
-    pub fn has_unplayed(&self) -> bool {
-        self.played.entries < self.log.head().entries
+    /// The next entry that has come and is not played.
+    pub fn next(&self) -> Option<&Entry> {
+        self.log.after(self.played.entries)?.next().map(|kept| &kept.entry)
     }
 
-    /// Plays the next entry that has come.
+    /// Plays the next entry. `guessed` is its step, if it is a turn that the simulation has played already.
     pub fn play_next(
         &mut self,
         simulation: &mut dyn Simulation,
+        guessed: Option<Stepped>,
         refused: impl FnMut(&Command, Refusal),
     ) -> Result<Option<(Entry, Option<Stepped>)>, Fault> {
-        let next = self.log.after(self.played.entries).and_then(|mut entries| entries.next());
-        let Some(entry) = next.map(|kept| kept.entry.clone()) else { return Ok(None) };
-        if matches!(entry, Entry::Early(_)) && self.kept.is_none() {
-            let turn = self.played.turn;
-            self.kept = Some(match simulation.keep_checkpoints(Retention::turns(1)) {
-                Err(Fault::Unsupported) => Kept::Bytes(simulation.print(turn)?, simulation.save(turn)?),
-                result => result.map(|()| Kept::Checkpoint)?,
-            });
+        let Some(entry) = self.next().cloned() else { return Ok(None) };
+        if matches!(entry, Entry::Early(_)) && !self.past.has_checkpoints() && self.kept.is_none() {
+            self.kept = Some((simulation.print(self.played.turn)?, simulation.save(self.played.turn)?));
         }
-        let stepped = entry.play(simulation, refused)?;
+        let stepped = if guessed.is_some() { guessed } else { entry.play(simulation, refused)? };
         self.played.append(&entry).expect("the log took this entry in");
-        if stepped.is_some() {
-            if matches!(self.kept.take(), Some(Kept::Checkpoint)) {
-                simulation.keep_checkpoints(Retention::default())?;
-            }
-            self.settled = self.played.entries;
-            if self.played.turn.is_multiple_of(self.header.settings.print_every.into()) {
-                self.printed = (self.played.turn, simulation.print(self.played.turn)?);
+        if let Some(stepped) = &stepped {
+            let (turn, print_every) = (self.played.turn, self.header.settings.print_every.into());
+            (self.kept, self.settled) = (None, self.played.entries);
+            self.past.note(turn, &stepped.events);
+            if turn.is_multiple_of(print_every) {
+                self.past.anchor(simulation, self.printed.0, turn)?;
+                self.printed = (turn, simulation.print(turn)?);
             }
             let (settled, spare) = (self.settled, self.settled.saturating_sub(KEPT_ENTRIES));
             self.log.trim(|dropped, bytes| dropped < spare || (dropped < settled && bytes > MAX_LOG_BYTES / 2));
@@ -74,17 +70,43 @@ impl Replica {
         Ok(Some((entry, stepped)))
     }
 
-    /// The world after the last turn played: the number of entries then, its print and its snapshot.
-    pub fn world(&self, simulation: &mut dyn Simulation) -> Result<(u64, Print, Vec<u8>), Fault> {
-        match &self.kept {
-            Some(Kept::Bytes(print, bytes)) => Ok((self.settled, *print, bytes.clone())),
-            _ => Ok((self.settled, simulation.print(self.played.turn)?, simulation.save(self.played.turn)?)),
+    /// The number of entries right after a turn that was played, if the log still reaches there.
+    pub fn entries_at(&self, turn: u64) -> Option<u64> {
+        if turn == self.played.turn {
+            return Some(self.settled);
         }
+        let mut turns = self.log.backwards().filter(|(.., entry)| matches!(entry, Entry::Turn(_)));
+        let origin = Some(self.origin).filter(|origin| origin.0 == turn && origin.1 >= self.log.start());
+        let found = turns.find(|found| found.0 <= turn).filter(|found| found.0 == turn).map(|found| found.1);
+        found.or(origin.map(|origin| origin.1)).filter(|_| turn < self.played.turn)
     }
 
-    pub fn snapshot(&self, simulation: &mut dyn Simulation) -> Result<Snapshot, Fault> {
-        let (entries, print, bytes) = self.world(simulation)?;
-        Ok(Snapshot::pack(self.log.ledger_at(entries).expect("the log keeps all since the last turn"), print, &bytes))
+    /// Plays a simulation that is right after one turn on to the end of another, or else through all that was played.
+    pub fn replay(&self, simulation: &mut dyn Simulation, from: u64, to: Option<u64>) -> Result<(), Fault> {
+        let at = |turn| self.entries_at(turn).ok_or(Fault::NotRetained(turn));
+        let (start, end) = (at(from)?, to.map_or(Ok(self.played.entries), at)?);
+        let entries = self.log.after(start).into_iter().flatten().take(end.saturating_sub(start) as usize);
+        entries.into_iter().try_for_each(|kept| kept.entry.play(simulation, |_, _| ()).map(drop))
+    }
+
+    /// Whether the world after a turn that was played is within reach, and the way on from it.
+    pub fn holds(&self, simulation: &mut dyn Simulation, turn: u64) -> bool {
+        turn <= self.played.turn && Past::reaches(simulation, turn) && self.entries_at(turn).is_some()
+    }
+
+    /// The first turn from this one on that it [holds](Self::holds).
+    pub fn earliest(&self, simulation: &mut dyn Simulation, from: u64) -> Option<u64> {
+        let from = from.max(self.played.turn.saturating_sub(self.past.depth()));
+        (from..=self.played.turn).find(|&turn| self.holds(simulation, turn))
+    }
+
+    /// The world after a turn that it holds: the number of entries then, its print and its snapshot.
+    pub fn world(&self, simulation: &mut dyn Simulation, turn: u64) -> Result<(u64, Print, Vec<u8>), Fault> {
+        let entries = self.entries_at(turn).ok_or(Fault::NotRetained(turn))?;
+        match &self.kept {
+            Some((print, bytes)) => Ok((entries, *print, bytes.clone())),
+            None => Ok((entries, simulation.print(turn)?, simulation.save(turn)?)),
+        }
     }
 
     /// The entries that are kept from before the world, encoded after the ledger that they follow. With them, seats
@@ -99,13 +121,20 @@ impl Replica {
             .to_bytes()
     }
 
+    /// The world after the last turn played as a rebase, and the entries from there until there are so many.
+    pub fn records(&self, simulation: &mut dyn Simulation, until: u64) -> Result<Vec<Record>, Fault> {
+        let (entries, print, bytes) = self.world(simulation, self.played.turn)?;
+        let ledger = self.log.ledger_at(entries).expect("the log keeps all since the last turn");
+        let since = self.log.after(entries).into_iter().flatten().take((until - entries) as usize);
+        let first = Record::Rebase(Snapshot::pack(ledger, print, &bytes));
+        Ok([first].into_iter().chain(since.map(|kept| Record::Entry(kept.entry.clone()))).collect())
+    }
+
     /// A match file with the world, and every entry that has come since.
     pub fn save(&self, simulation: &mut dyn Simulation) -> Result<Vec<u8>, Fault> {
-        let (mut bytes, first) = (Vec::new(), Record::Rebase(self.snapshot(simulation)?));
-        let since = self.log.after(self.settled).into_iter().flatten().map(|kept| Record::Entry(kept.entry.clone()));
-        let written = Writer::begin(&self.header, &mut bytes).and_then(|mut writer| {
-            [first].into_iter().chain(since).try_for_each(|record| writer.record(&record, &mut bytes))
-        });
+        let (mut bytes, records) = (Vec::new(), self.records(simulation, self.log.head().entries)?);
+        let written = Writer::begin(&self.header, &mut bytes)
+            .and_then(|mut writer| records.iter().try_for_each(|record| writer.record(record, &mut bytes)));
         written.map(|()| bytes).map_err(too_large)
     }
 }

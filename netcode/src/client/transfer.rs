@@ -1,4 +1,4 @@
-//! A client's bulk lane: fetching a snapshot, and supplying what the room wants.
+//! A client's bulk lane: fetching a snapshot or a repair's pieces, and supplying what the room wants.
 
 use std::{sync::Arc, time::Duration};
 
@@ -21,20 +21,30 @@ enum Job {
     Supply { cargo: Cargo, bytes: Arc<[u8]>, sent: usize, credit: u32 },
 }
 
-type Load = (Cargo, Arc<[u8]>);
+pub(super) type Load = (Cargo, Arc<[u8]>);
 
-pub(super) struct Fetch {
+struct Fetch {
+    /// None for the pieces of a repair.
+    world: Option<World>,
+    len: u64,
+    bytes: Vec<u8>,
+}
+
+/// What a snapshot is said to be.
+pub(super) struct World {
     pub header: Header,
     pub ledger: Ledger,
     pub print: Print,
-    pub len: u64,
-    pub bytes: Vec<u8>,
 }
 
 impl<S: Simulation> Client<S> {
-    pub(super) fn fetch(&mut self, now: Duration, fetch: Fetch) {
-        self.events.push_back(Event::Progress(Progress::Snapshot(0, fetch.len)));
-        self.begin_transfer(now, Job::Fetch(Box::new(fetch)));
+    pub(super) fn fetch_world(&mut self, now: Duration, world: World, len: u64) {
+        self.events.push_back(Event::Progress(Progress::Snapshot(0, len)));
+        self.begin_transfer(now, Job::Fetch(Box::new(Fetch { world: Some(world), len, bytes: Vec::new() })));
+    }
+
+    pub(super) fn fetch_pieces(&mut self, now: Duration, len: u64) {
+        self.begin_transfer(now, Job::Fetch(Box::new(Fetch { world: None, len, bytes: Vec::new() })));
     }
 
     fn begin_transfer(&mut self, now: Duration, job: Job) {
@@ -54,13 +64,23 @@ impl<S: Simulation> Client<S> {
 
     /// Starts on the next thing that the room wants and the client can give.
     pub(super) fn supply_next(&mut self, now: Duration) -> Result<(), ClientError> {
-        // Only a turn whose prints are compared can be vouched for.
-        let printed = self.replica.as_ref().is_some_and(|replica| replica.printed.0 == replica.played.turn);
-        while self.transfer.is_none()
-            && let Some(index) = self.wanted.iter().position(|want| *want != Want::Snapshot || printed)
-        {
-            let want = self.wanted.remove(index);
-            if let Some((cargo, bytes)) = self.cargo(want)? {
+        while self.transfer.is_none() {
+            // Only a turn whose prints are compared can be vouched for.
+            let replica = self.replica.as_ref().filter(|_| !self.cases.is_odd());
+            let printed = replica.is_some_and(|replica| replica.printed.0 == replica.played.turn);
+            let mut ready = |want: &Want| match *want {
+                Want::World(turn) => printed || replica.is_some_and(|it| it.holds(&mut self.simulation, turn)),
+                want => printed || want != Want::Snapshot,
+            };
+            let load = match (self.loads.pop_front(), self.wanted.iter().position(&mut ready)) {
+                (None, None) => break,
+                (None, Some(index)) => {
+                    let want = self.wanted.remove(index);
+                    self.cargo(want)?
+                }
+                (load, _) => load,
+            };
+            if let Some((cargo, bytes)) = load {
                 self.begin_transfer(now, Job::Supply { cargo, bytes, sent: 0, credit: 0 });
             }
         }
@@ -75,8 +95,12 @@ impl<S: Simulation> Client<S> {
                 .iter()
                 .find(|asset| Digest::of(asset) == digest)
                 .map(|asset| (Cargo::Asset(digest), asset.clone())),
-            (Want::Snapshot, Some(replica)) => {
-                let (entries, print, bytes) = replica.world(&mut self.simulation)?;
+            (Want::Snapshot | Want::World(_), Some(replica)) => {
+                let turn = match want {
+                    Want::World(turn) if replica.holds(&mut self.simulation, turn) => turn,
+                    _ => replica.played.turn,
+                };
+                let (entries, print, bytes) = replica.world(&mut self.simulation, turn)?;
                 Some((Cargo::Snapshot(entries, print), bytes.into()))
             }
             (Want::History(after), Some(replica)) => {
@@ -117,14 +141,18 @@ impl<S: Simulation> Client<S> {
         match (message, &mut transfer.job) {
             (Down::Credit(more), Job::Supply { credit, .. }) => *credit = credit.saturating_add(more),
             (Down::Piece(piece), Job::Fetch(fetch)) => {
+                self.cases.count_patch(if fetch.world.is_none() { piece.len() } else { 0 });
                 if bulk::unpack(&piece, fetch.len, &mut fetch.bytes).is_none() {
-                    let entries = fetch.ledger.entries;
+                    let Some(entries) = fetch.world.as_ref().map(|world| world.ledger.entries) else {
+                        self.bulk_closed(now, "the pieces do not unpack");
+                        return Ok(());
+                    };
                     return self.reject_snapshot(entries, "it does not unpack".into());
                 }
-                let (received, len) = (fetch.bytes.len(), fetch.len);
+                let (received, len, is_world) = (fetch.bytes.len(), fetch.len, fetch.world.is_some());
                 if let Some(credit) = bulk::credit_after(received.div_ceil(PIECE_BYTES)) {
                     self.transmit(Lane::Bulk, &Up::Credit(credit));
-                    self.events.push_back(Event::Progress(Progress::Snapshot(received as u64, len)));
+                    self.events.extend(is_world.then_some(Event::Progress(Progress::Snapshot(received as u64, len))));
                 }
             }
             (Down::Denied(reason) | Down::Retry(reason), _) => self.bulk_closed(now, &reason),
@@ -137,6 +165,10 @@ impl<S: Simulation> Client<S> {
     pub(super) fn bulk_closed(&mut self, now: Duration, why: &str) {
         match self.transfer.as_ref().map(|transfer| &transfer.job) {
             Some(Job::Fetch(fetch)) if fetch.bytes.len() as u64 == fetch.len => {}
+            Some(Job::Fetch(fetch)) if fetch.world.is_none() => {
+                self.end_transfer();
+                self.cases.fetched(None);
+            }
             Some(Job::Fetch(_)) => self.lose(now, format!("the snapshot's download broke off: {why}")),
             _ => self.end_transfer(),
         }
@@ -147,14 +179,18 @@ impl<S: Simulation> Client<S> {
         let whole = |transfer: &mut Transfer| matches!(&transfer.job, Job::Fetch(fetch) if fetch.bytes.len() as u64 == fetch.len);
         let Some(Transfer { job: Job::Fetch(fetch), .. }) = self.transfer.take_if(whole) else { return Ok(()) };
         self.outbox.push_back(Transmit::Close(Lane::Bulk));
-        let Fetch { header, ledger, print, bytes, .. } = *fetch;
+        let Fetch { world, bytes, .. } = *fetch;
+        let Some(World { header, ledger, print }) = world else {
+            self.cases.fetched(Some(bytes));
+            return Ok(());
+        };
         match self.simulation.load(&bytes).and_then(|turn| Ok((turn, self.simulation.print(turn)?))) {
             Ok(found) if found == (ledger.turn, print) => {
                 self.adopt(header, ledger, print, Some(&bytes)).map(|()| self.ready())
             }
             Ok((turn, found)) => {
                 // The world that this client had is gone.
-                self.replica = None;
+                self.drop_world();
                 self.reject_snapshot(
                     ledger.entries,
                     format!("it has the print {found} of turn {turn}, not {print} of turn {}", ledger.turn),

@@ -116,6 +116,15 @@ impl Chronicle {
         links.journal(bytes);
     }
 
+    /// Makes a snapshot what the stream goes on from. That voids the records since its turn, so they are written again.
+    pub fn journal_rebase(&mut self, snapshot: &Snapshot, links: &mut Links) {
+        let Some(entries) = self.log.after(snapshot.ledger.entries) else { return };
+        let entries = entries.map(|kept| Record::Entry(kept.entry.clone()));
+        let prints = self.jury.since(snapshot.ledger.turn).map(|(turn, print)| Record::Print(turn, print));
+        let records = Vec::from_iter([Record::Rebase(snapshot.clone())].into_iter().chain(entries).chain(prints));
+        records.iter().for_each(|record| self.journal(record, links));
+    }
+
     pub fn set_seat_password(&mut self, seat: Seat, password: Option<&String>, links: &mut Links) {
         if self.secrets.set_seat(seat, password) {
             links.actions.push_back(Action::Secrets(self.header.id, self.secrets.to_bytes()));

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, VecDeque};
 
 use phalanx_core::{Print, Seat};
 
-use crate::{Desync, limits::KEPT_PRINTS};
+use crate::limits::KEPT_PRINTS;
 
 #[derive(Default)]
 pub(super) struct Jury {
-    /// Reports for the turns that have no verdict yet.
+    /// Reports for the turns that have no verdict yet. None of the lists is empty.
     pending: BTreeMap<u64, Vec<(Seat, Print)>>,
     /// The latest agreed turns, ascending, each with its print.
     agreed: VecDeque<(u64, Print)>,
@@ -25,6 +25,11 @@ impl Jury {
         self.agreed.binary_search_by_key(&turn, |agreed| agreed.0).ok().map(|index| self.agreed[index].1)
     }
 
+    /// The agreed turns after this one, with their prints.
+    pub fn since(&self, turn: u64) -> impl Iterator<Item = (u64, Print)> {
+        self.agreed.range(self.agreed.partition_point(|agreed| agreed.0 <= turn)..).copied()
+    }
+
     /// Notes that a later turn than any so far is agreed.
     pub fn agree(&mut self, turn: u64, print: Print) {
         if self.agreed() < Some(turn) {
@@ -35,46 +40,39 @@ impl Jury {
         }
     }
 
-    /// Takes a report, and returns whether nothing that is known of its turn contradicts it.
-    pub fn report(&mut self, seat: Seat, turn: u64, print: Print) -> Result<bool, Desync> {
+    /// Takes back the verdicts from this turn on.
+    pub fn retract(&mut self, turn: u64) {
+        self.agreed.retain(|agreed| agreed.0 < turn);
+        self.pending.clear();
+    }
+
+    /// Forgets an odd seat's reports of later turns.
+    pub fn strike(&mut self, seat: Seat) {
+        self.pending.retain(|_, reports| {
+            reports.retain(|report| report.0 != seat);
+            !reports.is_empty()
+        });
+    }
+
+    /// Takes a report, and returns whether no other of its turn contradicts it. The error is the agreed print, if the
+    /// turn has another.
+    pub fn report(&mut self, seat: Seat, turn: u64, print: Print) -> Result<bool, Print> {
         if self.agreed() < Some(turn) {
             let reports = self.pending.entry(turn).or_default();
             reports.retain(|report| report.0 != seat);
             reports.push((seat, print));
             return Ok(reports[0].1 == print);
         }
-        match self.print(turn) {
-            Some(agreed) if agreed != print => Err(Desync {
-                turn,
-                prints: vec![(seat, print)],
-                odd: vec![seat],
-                agreed,
-                ruling: crate::Ruling::Agreed,
-                halted: true,
-            }),
-            _ => Ok(true),
-        }
+        self.print(turn).filter(|&agreed| agreed != print).map_or(Ok(true), Err)
     }
 
-    /// The verdict on the oldest open turn, if it is no later than `complete`.
-    pub fn judge(&mut self, complete: u64) -> Option<Result<(u64, Print), Desync>> {
-        let (turn, mut prints) = self.pending.first_entry().filter(|first| *first.key() <= complete)?.remove_entry();
-        let first = prints[0].1;
-        if prints.iter().all(|&(_, print)| print == first) {
-            self.agree(turn, first);
-            return Some(Ok((turn, first)));
-        }
-        prints.sort();
-        let backers = |print| prints.iter().filter(|report| report.1 == print).count();
-        let majority = prints.iter().map(|report| report.1).find(|&print| 2 * backers(print) > prints.len());
-        let odd = prints.iter().filter(|report| majority.is_some_and(|print| print != report.1));
-        Some(Err(Desync {
-            turn,
-            odd: odd.map(|report| report.0).collect(),
-            agreed: majority.unwrap_or(first),
-            prints,
-            ruling: crate::Ruling::Majority,
-            halted: true,
-        }))
+    /// Takes out the oldest open turn with its reports, if it is no later than `complete`.
+    pub fn take(&mut self, complete: u64) -> Option<(u64, Vec<(Seat, Print)>)> {
+        self.pending.first_entry().filter(|first| *first.key() <= complete).map(|first| first.remove_entry())
+    }
+
+    /// The reports of a turn that came after it was taken out.
+    pub fn take_late(&mut self, turn: u64) -> Vec<(Seat, Print)> {
+        self.pending.remove(&turn).unwrap_or_default()
     }
 }

@@ -25,7 +25,7 @@ use self::{
     recovery::Recovery,
 };
 use crate::{
-    Desync, Digest, GameId, Header, MatchId, Settings,
+    Desync, Digest, GameId, Header, MatchId, Report, Settings,
     limits::*,
     wire::{self, Control, Down, PROTOCOL, Said, Talk, Up},
 };
@@ -55,8 +55,10 @@ pub enum Action {
     Send(Link, Bytes),
     /// Close a link once what was sent has gone out. The reason is for the log; none if it ended in peace.
     Close(Link, Option<String>),
-    /// Prints differ, and the match has stopped.
+    /// Prints differ.
     Desync(Desync),
+    /// This report is in the journal. Keep its [own file](crate::file::Timeline::report_file), without holding up the room.
+    Report(Box<Report>),
 }
 
 /// What a list of rooms shows, and what a browser needs in order to fetch the game.

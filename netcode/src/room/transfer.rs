@@ -18,16 +18,25 @@ pub(super) struct Transfer {
 }
 
 pub(super) enum Flow {
-    /// A snapshot going out, and how many of its pieces have gone.
-    Out(Arc<Snapshot>, usize),
+    /// What is going out, and how many of its pieces have gone.
+    Out(Outgoing, usize),
     In(Cargo, Packed),
+}
+
+pub(super) enum Outgoing {
+    Snapshot(Arc<Snapshot>),
+    Repair(Arc<Packed>),
 }
 
 impl Flow {
     /// The pieces that `credit` allows.
     pub fn grant(&mut self, credit: u32) -> Result<Vec<Down>, &'static str> {
-        let Self::Out(snapshot, sent) = self else { return Err("credit came from a sender") };
-        let pieces = snapshot.packed.pieces.iter().skip(*sent).take(credit.min(CREDIT_PIECES) as usize);
+        let Self::Out(outgoing, sent) = self else { return Err("credit came from a sender") };
+        let packed = match outgoing {
+            Outgoing::Snapshot(snapshot) => &snapshot.packed,
+            Outgoing::Repair(packed) => &**packed,
+        };
+        let pieces = packed.pieces.iter().skip(*sent).take(credit.min(CREDIT_PIECES) as usize);
         let pieces: Vec<_> = pieces.cloned().map(Down::Piece).collect();
         *sent += pieces.len();
         Ok(pieces)
@@ -50,12 +59,16 @@ impl Room {
     pub(super) fn attach(&mut self, link: Link, token: Token, cargo: Option<(Cargo, u64)>) -> Result<(), String> {
         let token = token.digest();
         let flow = |owner: Link| match (cargo, &self.phase) {
-            (None, Phase::Play(play)) => play.snapshot_for(owner).map(|snapshot| Flow::Out(snapshot, 0)),
+            (None, Phase::Play(play)) => {
+                let snapshot = play.snapshot_for(owner).map(Outgoing::Snapshot);
+                snapshot.or_else(|| play.pieces_for(owner).map(Outgoing::Repair)).map(|what| Flow::Out(what, 0))
+            }
             (None, _) => None,
             (Some((cargo, len)), phase) => {
                 let wanted = match (cargo, phase) {
                     (Cargo::Asset(digest), _) => len <= MAX_ASSET_BYTES && self.missing.as_ref()?.contains(&digest),
                     (Cargo::Snapshot(..), Phase::Play(play)) => play.is_asking(owner),
+                    (Cargo::Pieces(case), Phase::Play(play)) => play.awaits_pieces(owner, case),
                     (Cargo::Tail | Cargo::Save, Phase::Recovery(recovery)) => recovery.is_asking(owner),
                     _ => false,
                 };
@@ -84,6 +97,10 @@ impl Room {
             (Cargo::Asset(digest), _) => self.keep(digest, &packed),
             (Cargo::Snapshot(entries, print), Phase::Play(play)) => {
                 play.deliver(owner, entries, print, packed);
+                Ok(())
+            }
+            (Cargo::Pieces(case), Phase::Play(play)) => {
+                play.deliver_pieces(self.now, owner, case, packed, &mut self.links);
                 Ok(())
             }
             (Cargo::Tail | Cargo::Save, Phase::Recovery(recovery)) => {

@@ -18,5 +18,6 @@ pub fn order(to: i32) -> Vec<u8> {
 pub fn client(number: u8, opening: Opening) -> Client<Engine<minimal::Chase>> {
     let mut config = ClientConfig::new("ws://relay", "room", game(), [number; 40]);
     (config.opening, config.record) = (opening, true);
+    config.predict = 4 * u16::from(number % 2);
     Client::new(Engine::new(), config).unwrap()
 }

@@ -1,8 +1,8 @@
 //! The games that are played, and a simulation that can be made to misbehave.
 
 use phalanx_core::{
-    Engine, Fault, Print, Refusal, Retention, Seat, SeatChange, SeatOption, Setup, Simulation, Stepped,
-    schema::Description,
+    Branch, Engine, Fault, Node, Patch, PieceId, Print, Refusal, Retention, Seat, SeatChange, SeatOption, Setup,
+    Simulation, Spot, Stepped, schema::Description,
 };
 use phalanx_netcode::{Digest, GameId};
 
@@ -38,9 +38,21 @@ impl Game {
         Self::of::<realms::Realms>(&[("locations", 24), ("countries", 6), ("pops", 96)])
     }
 
+    /// Bees that are born and die, in a world with every kind of part.
+    pub fn hive() -> Self {
+        Self::of::<crate::hive::Hive>(&[])
+    }
+
     /// A fresh simulation, with no match.
     pub fn world(&self) -> World {
-        World { inner: (self.make)(), spoils_snapshots: false, wrong_from: None, has_checkpoints: true }
+        World {
+            inner: (self.make)(),
+            spoils_snapshots: false,
+            wrong_from: None,
+            flips: None,
+            has_checkpoints: true,
+            steps: 0,
+        }
     }
 }
 
@@ -50,10 +62,20 @@ pub struct World {
     pub inner: Box<dyn Simulation>,
     /// Whether the snapshots that it saves are damaged.
     pub spoils_snapshots: bool,
-    /// The turn from which its prints are wrong.
+    /// The turn from which its prints are wrong, though its world is not.
     pub wrong_from: Option<u64>,
-    /// Whether it offers checkpoints, which a team's own simulation need not.
+    /// A field that it gets wrong in every step, as a platform would that computes differently.
+    pub flips: Option<Spot>,
+    /// Whether it offers checkpoints, the print tree and twins, which a team's own simulation need not.
     pub has_checkpoints: bool,
+    /// The steps that it has taken, for good or as guesses.
+    pub steps: u64,
+}
+
+impl World {
+    fn full(&mut self) -> Result<&mut dyn Simulation, Fault> {
+        if self.has_checkpoints { Ok(&mut *self.inner) } else { Err(Fault::Unsupported) }
+    }
 }
 
 impl Simulation for World {
@@ -66,6 +88,8 @@ impl Simulation for World {
     }
 
     fn step(&mut self) -> Result<Stepped, Fault> {
+        self.steps += 1;
+        self.flips.map(|spot| self.inner.corrupt(spot)).transpose()?;
         self.inner.step()
     }
 
@@ -104,6 +128,30 @@ impl Simulation for World {
     }
 
     fn keep_checkpoints(&mut self, retention: Retention) -> Result<(), Fault> {
-        if self.has_checkpoints { self.inner.keep_checkpoints(retention) } else { Err(Fault::Unsupported) }
+        self.full()?.keep_checkpoints(retention)
+    }
+
+    fn restore(&mut self, turn: u64) -> Result<(), Fault> {
+        self.full()?.restore(turn)
+    }
+
+    fn branch(&mut self, turn: u64, node: Node) -> Result<Branch, Fault> {
+        self.full()?.branch(turn, node)
+    }
+
+    fn piece(&mut self, turn: u64, piece: PieceId) -> Result<Vec<u8>, Fault> {
+        self.full()?.piece(turn, piece)
+    }
+
+    fn patch(&mut self, turn: u64, patch: &Patch) -> Result<(), Fault> {
+        self.full()?.patch(turn, patch)
+    }
+
+    fn corrupt(&mut self, spot: Spot) -> Result<(), Fault> {
+        self.inner.corrupt(spot)
+    }
+
+    fn twin(&mut self) -> Result<Box<dyn Simulation>, Fault> {
+        Ok(Box::new(Self { inner: self.full()?.twin()?, ..*self }))
     }
 }

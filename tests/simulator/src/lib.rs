@@ -14,6 +14,7 @@
 //! ```
 
 mod game;
+pub mod hive;
 mod net;
 mod peer;
 mod relay;

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use phalanx_netcode::{
-    Desync, Digest, MatchId, Room, Stored,
+    Desync, Digest, MatchId, Report, Room, Stored,
     file::{Reader, Record},
 };
 
@@ -24,6 +24,8 @@ pub struct Relay {
     pub tears_write: Option<usize>,
     /// The desyncs that its rooms reported.
     pub desyncs: Vec<Desync>,
+    /// What they found out about them.
+    pub reports: Vec<Report>,
     /// The reasons for which it closed links.
     pub closed: Vec<String>,
     /// The most bytes that ever waited on one of its links.
@@ -51,6 +53,7 @@ impl Relay {
             recall_time: Duration::from_millis(1),
             tears_write: None,
             desyncs: Vec::new(),
+            reports: Vec::new(),
             closed: Vec::new(),
             longest_queue: 0,
             running: true,

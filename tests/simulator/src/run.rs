@@ -257,6 +257,7 @@ impl<W: Watch> Net<W> {
                 }
             }
             Action::Desync(desync) => host.desyncs.push(desync),
+            Action::Report(report) => host.reports.push(*report),
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod index;
 mod playhead;
+mod report;
 
 use std::{borrow::Cow, ops::Range};
 

@@ -1,6 +1,7 @@
-//! A room in play. This file holds its state, the stream's way out, and the comparing of prints.
+//! A room in play. This file holds its state, and the stream's way out.
 
 mod control;
+mod court;
 mod seats;
 mod snapshots;
 mod turns;
@@ -13,7 +14,7 @@ use std::{
 
 use phalanx_core::{Print, Seat};
 
-use self::snapshots::Depot;
+use self::{court::Court, snapshots::Depot};
 use super::{
     Action, Link,
     chronicle::Chronicle,
@@ -21,7 +22,7 @@ use super::{
 };
 use crate::{
     Command, Desync, Entry, Ledger, Patience, Settings,
-    file::{Record, Snapshot},
+    file::Snapshot,
     limits::*,
     wire::{self, Down, Gauge, Status, Up},
 };
@@ -37,6 +38,7 @@ pub(super) struct Play {
     players: Vec<Player>,
     feeds: BTreeMap<Link, Feed>,
     depot: Depot,
+    court: Court,
     /// When the next turn is due; none while the match stands still.
     due: Option<Duration>,
     /// Whether the next turn is due and waits, and one of the seats that it then waits for.
@@ -87,8 +89,14 @@ struct Feed {
     cursor: u64,
     /// The last turn whose print it reported; none until it is ready.
     reported: Option<u64>,
-    /// An observer's report that waits for the seats' verdict.
-    unchecked: Option<(u64, Print)>,
+    /// The first turn whose print it reported with the world that it has now.
+    since: u64,
+    /// An observer's reports that wait for the seats' verdict.
+    unchecked: VecDeque<(u64, Print)>,
+    /// Whether its world is known to be wrong, so that its prints count for nothing.
+    odd: bool,
+    /// Once it has joined again after a desync, the turn of that. An earlier snapshot might lead it there again.
+    needs: Option<u64>,
     /// Whether its last print is at odds with the others'.
     contradicted: bool,
     /// Whether its own copy is of another history.
@@ -113,6 +121,7 @@ impl Play {
             players: chronicle.ledger().seats.iter().map(|_| Player::default()).collect(),
             feeds: BTreeMap::new(),
             depot: Depot::new(&chronicle),
+            court: Court::default(),
             due: None,
             held: false,
             straggler: 0,
@@ -142,10 +151,11 @@ impl Play {
             (_, Stage::Leaving(_)) => {}
             (Up::Leave, _) => self.leave(now, link, links),
             (Up::Ready(turn, print), Stage::Loading(_)) if turn <= self.chronicle.ledger().turn => {
+                feed.since = turn;
                 feed.seat.inspect(|seat| self.players[seat.index()].upto = turn);
                 self.send_backlog(now, link, links);
                 self.halted.iter().for_each(|desync| links.send(link, &Down::Desync(desync.clone())));
-                self.report(link, turn, print, links);
+                self.report(now, link, turn, print, links);
                 if !self.publish_status(now, links) {
                     links.send(link, &Down::Status(self.status(now)));
                 }
@@ -161,13 +171,14 @@ impl Play {
                 self.take_in_if_near(link, links);
             }
             (Up::Packet(packet), Stage::CatchingUp | Stage::Live) => self.packet(now, link, packet, links)?,
+            (Up::Case(number, said), _) => self.testify(now, link, number, said, links),
             _ => return Err("a message came out of order".into()),
         }
         Ok(())
     }
 
     pub fn advance(&mut self, now: Duration, links: &mut Links) {
-        self.judge(links);
+        self.judge(now, links);
         self.tend_seats(now, links);
         self.seal(now, links);
         self.tend_snapshots(now, links);
@@ -276,25 +287,15 @@ impl Play {
         }
     }
 
-    fn report(&mut self, link: Link, turn: u64, print: Print, links: &mut Links) {
-        let Some(feed) = self.feeds.get_mut(&link) else { return };
-        feed.reported = Some(turn);
-        let Some(seat) = feed.seat else {
-            // A desync lasts, so checking some of an observer's prints finds it.
-            feed.unchecked.get_or_insert((turn, print));
-            return;
-        };
-        let verdict = self.chronicle.jury.report(seat, turn, print);
-        feed.contradicted = verdict != Ok(true);
-        match verdict {
-            Ok(_) => self.take_in_if_near(link, links),
-            Err(desync) => self.halt(desync, links),
-        }
-    }
-
     fn take_in_if_near(&mut self, link: Link, links: &mut Links) {
-        if let Some(&Feed { seat: Some(seat), stage: Stage::Live, reported: Some(turn), contradicted: false, .. }) =
-            self.feeds.get(&link)
+        if let Some(&Feed {
+            seat: Some(seat),
+            stage: Stage::Live,
+            reported: Some(turn),
+            contradicted: false,
+            odd: false,
+            ..
+        }) = self.feeds.get(&link)
             && !self.players[seat.index()].awaited
             && self.is_near(seat, turn)
         {
@@ -312,50 +313,5 @@ impl Play {
             || self.due.is_none()
             || self.players[seat.index()].upto >= ledger.turn;
         (turn + turns >= ledger.turn || turn >= self.recent[0]) && punctual
-    }
-
-    fn judge(&mut self, links: &mut Links) {
-        let voters =
-            self.players.iter().filter(|player| player.voter).filter_map(|player| self.feeds.get(&player.link?));
-        let complete = voters.map(|feed| feed.reported).min().unwrap_or(Some(u64::MAX));
-        let played = self.ledger().turn + 1 - self.chronicle.header.setup.first_turn.min(self.ledger().turn + 1);
-        let complete = complete.max((played > PRINT_WINDOW).then(|| self.ledger().turn - PRINT_WINDOW));
-        while let Some(verdict) =
-            complete.filter(|_| self.halted.is_none()).and_then(|complete| self.chronicle.jury.judge(complete))
-        {
-            match verdict {
-                Ok((turn, print)) => self.chronicle.journal(&Record::Print(turn, print), links),
-                Err(desync) => self.halt(desync, links),
-            }
-        }
-        let jury = &self.chronicle.jury;
-        for (&link, feed) in &mut self.feeds {
-            if let Some((turn, print)) = feed.unchecked.take_if(|(turn, _)| jury.agreed() >= Some(*turn))
-                && let Some(agreed) = jury.print(turn).filter(|&agreed| agreed != print)
-                && !std::mem::replace(&mut feed.contradicted, true)
-            {
-                links.send(
-                    link,
-                    &Down::Desync(Desync {
-                        turn,
-                        prints: Vec::new(),
-                        odd: Vec::new(),
-                        agreed,
-                        ruling: crate::Ruling::Agreed,
-                        halted: true,
-                    }),
-                );
-            }
-        }
-    }
-
-    fn halt(&mut self, desync: Desync, links: &mut Links) {
-        if self.halted.is_none() {
-            self.chronicle.journal(&Record::Desync(desync.clone()), links);
-            let ready = self.feeds.iter().filter(|(_, feed)| feed.reported.is_some());
-            links.broadcast(ready.map(|(&link, _)| link), &Down::Desync(desync.clone()));
-            links.actions.push_back(Action::Desync(desync.clone()));
-            self.halted = Some(desync);
-        }
     }
 }

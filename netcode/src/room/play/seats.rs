@@ -18,7 +18,10 @@ impl Feed {
             stage: Stage::Waiting(now),
             cursor: 0,
             reported: None,
-            unchecked: None,
+            since: 0,
+            unchecked: Default::default(),
+            odd: false,
+            needs: None,
             contradicted: false,
             diverged,
         }

@@ -30,6 +30,8 @@ pub(super) struct Depot {
     suspects: BTreeSet<Seat>,
     /// The turn from which the journal wants another snapshot.
     journal_due: u64,
+    /// A turn whose agreed world may not follow from the stream, and who holds it. The next snapshot is a rebase.
+    rebase: Option<(u64, Option<Link>)>,
 }
 
 impl Depot {
@@ -37,6 +39,11 @@ impl Depot {
         let last =
             chronicle.snapshot.as_ref().map_or(chronicle.header.setup.first_turn - 1, |snapshot| snapshot.ledger.turn);
         Self { journal_due: last + u64::from(chronicle.header.settings.snapshot_every), ..Self::default() }
+    }
+
+    /// Stops waiting for a client's snapshot.
+    pub fn excuse(&mut self, link: Link) {
+        self.asked.take_if(|asked| asked.0 == link);
     }
 }
 
@@ -48,6 +55,14 @@ impl Play {
     /// The snapshot that a client was told to fetch.
     pub fn snapshot_for(&self, link: Link) -> Option<Arc<Snapshot>> {
         if let Stage::Loading(snapshot) = &self.feeds.get(&link)?.stage { snapshot.clone() } else { None }
+    }
+
+    /// Has the world of this turn or a later one journalled as a rebase. Until then no earlier one is given out.
+    pub(super) fn want_rebase(&mut self, turn: u64, holder: Option<Link>) {
+        let turn = self.depot.rebase.map_or(turn, |earlier| earlier.0.max(turn));
+        (self.depot.rebase, self.depot.rested, self.chronicle.from_setup) =
+            (Some((turn, holder)), Duration::ZERO, false);
+        self.chronicle.snapshot.take_if(|snapshot| snapshot.ledger.turn < turn);
     }
 
     pub fn deliver(&mut self, link: Link, entries: u64, print: Print, packed: Packed) {
@@ -76,7 +91,7 @@ impl Play {
         let waiting = self.feeds.iter().filter_map(|(&link, feed)| {
             if let Stage::Waiting(since) = feed.stage { Some((link, since)) } else { None }
         });
-        let mut wanted = self.ledger().turn >= self.depot.journal_due;
+        let mut wanted = self.ledger().turn >= self.depot.journal_due || self.depot.rebase.is_some();
         for (link, since) in waiting.collect::<Vec<_>>() {
             wanted |= !self.serve(now, link, since, links);
         }
@@ -88,7 +103,7 @@ impl Play {
         {
             (self.depot.asked, self.depot.last_donor, self.depot.rested) =
                 (Some((link, now)), Some(seat), now + SNAPSHOT_PAUSE);
-            links.send(link, &Down::Wanted(Want::Snapshot));
+            links.send(link, &Down::Wanted(self.depot.rebase.map_or(Want::Snapshot, |(turn, _)| Want::World(turn))));
         }
     }
 
@@ -99,10 +114,13 @@ impl Play {
         else {
             return;
         };
-        if jury.print(snapshot.ledger.turn) != Some(snapshot.print) {
+        let turn = snapshot.ledger.turn;
+        if jury.print(turn) != Some(snapshot.print) || self.depot.rebase.is_some_and(|rebase| turn < rebase.0) {
             return;
         }
-        if self.ledger().turn >= self.depot.journal_due {
+        if self.depot.rebase.take().is_some() {
+            self.chronicle.journal_rebase(&snapshot, links);
+        } else if self.ledger().turn >= self.depot.journal_due {
             let spacing =
                 (snapshot.packed.packed_len() / SNAPSHOT_BYTES_PER_TURN).max(self.settings().snapshot_every.into());
             self.depot.journal_due = self.ledger().turn + spacing;
@@ -115,8 +133,9 @@ impl Play {
     fn donor(&self) -> Option<(Seat, Link)> {
         let able = (0..).map(Seat).zip(&self.players).filter(|(_, player)| player.voter && self.halted.is_none());
         let able = able.filter_map(|(seat, player)| Some((seat, player.link?, !player.awaited)));
-        let best = able.min_by_key(|&(seat, _, behind)| {
-            (self.depot.suspects.contains(&seat), behind, Some(seat) <= self.depot.last_donor)
+        let best = able.min_by_key(|&(seat, link, behind)| {
+            let holds = self.depot.rebase.is_some_and(|rebase| rebase.1 == Some(link));
+            (self.depot.suspects.contains(&seat), !holds, behind, Some(seat) <= self.depot.last_donor)
         });
         best.map(|(seat, link, _)| (seat, link))
     }
@@ -147,6 +166,7 @@ impl Play {
         };
         let fresh =
             turn + FRESH_TURNS >= self.ledger().turn || self.depot.origin.is_some_and(|(_, came)| came >= since);
+        let fresh = fresh && self.feeds.get(&link).is_none_or(|feed| feed.needs <= Some(turn));
         let coming = self.depot.asked.is_some_and(|(donor, _)| links.bulk_of(donor).is_some());
         let ready = fresh || self.donor().is_none() || (!coming && now >= since + FRESH_WAIT);
         if ready {

@@ -75,11 +75,14 @@ impl Play {
             links.send(link, &Down::Notice("an observer's commands are refused".into()));
         }
         for print in packet.prints {
+            if self.feeds.get(&link).is_none_or(|feed| feed.odd) {
+                break;
+            }
             reported = self.settings().next_print(reported);
             if reported > sealed {
                 return Err(format!("a print came for turn {reported}, which is not sealed"));
             }
-            self.report(link, reported, print, links);
+            self.report(now, link, reported, print, links);
         }
         Ok(())
     }

@@ -7,8 +7,8 @@ use std::{
 
 use phalanx_core::{Holder, Portable, Print, Seat, Simulation};
 use phalanx_netcode::{
-    Action, ClientError, Delay, Entry, Event, Header, Ledger, Patience,
-    file::{Ending, Reader, Record},
+    Action, ClientError, CueState, Delay, Entry, Event, Header, Ledger, Patience, Remedy, Ruling,
+    file::{Ending, Reader, Record, Timeline},
     limits::{MAX_DELAY, MIN_RECOVERY_WAIT},
     wire::{self, Down, Waiting},
 };
@@ -42,6 +42,8 @@ pub struct Audit {
     owners: Vec<(Seat, Option<u64>)>,
     /// Seats that diverged, each with the epoch that cut its history off.
     left_out: Vec<(Seat, EpochId)>,
+    /// Seats that a room has found odd, and so has stopped waiting for before they could know.
+    odd: BTreeSet<Seat>,
 }
 
 /// What is known of one client.
@@ -57,11 +59,19 @@ pub struct Account {
     pub waiting: Option<Waiting>,
     /// Its seat and input delay, while the room has said that turns wait for it.
     awaited: Option<(Seat, u16)>,
+    /// The game's events that it was told of as predicted, and the last id that it was told.
+    predicted: BTreeSet<u64>,
+    last_cue: u64,
 }
 
 impl Audit {
     pub fn count(&mut self, what: &'static str) {
         *self.tally.entry(what).or_default() += 1;
+    }
+
+    /// From the first corruption on, clients may rightly have different prints for a turn.
+    fn is_corrupt(&self) -> bool {
+        self.tally.contains_key("corruptions")
     }
 
     /// Whether a client observes, or was last told that turns wait for it.
@@ -82,6 +92,7 @@ impl Audit {
     }
 
     fn played(&mut self, who: Who, peer: &Peer, entry: Entry, print: Option<Print>) {
+        let print = print.filter(|_| !self.is_corrupt());
         let (account, ledger) = (self.clients.entry(who).or_default(), peer.ledger());
         let from = account.at.replace(point(ledger)).expect("a client starts before it plays");
         account.turn = ledger.turn;
@@ -92,7 +103,8 @@ impl Audit {
         for other in self.clients.values().filter(|other| other.at.is_some_and(|at| at.0 == point(ledger).0)) {
             let Some((seat, delay)) = other.awaited else { continue };
             let record = &ledger.seats[seat.index()];
-            if record.holder == Holder::Player && !record.away && record.name == other.name {
+            if record.holder == Holder::Player && !record.away && record.name == other.name && !self.odd.contains(&seat)
+            {
                 let ahead = ledger.turn.saturating_sub(other.turn);
                 assert!(
                     ahead <= u64::from(delay),
@@ -152,7 +164,7 @@ impl Audit {
         let commands = self.history.commands(self.header.as_ref().expect("the match has begun"), at);
         let ran = commands.get(&peer.config.session).map_or(&[][..], Vec::as_slice);
         let owed: Vec<_> = account.given[account.diverged.unwrap_or(0)..].iter().map(Vec::as_slice).collect();
-        ran.ends_with(&owed)
+        ran.len() >= owed.len() && ran.iter().rev().zip(owed.iter().rev()).all(|(ran, given)| is_same(given, ran))
     }
 
     /// In the history that `reader` has played, each client's commands are those that it gave, once and in order.
@@ -165,8 +177,8 @@ impl Audit {
             let mut given = account.given.iter();
             // Only a client that diverged may have lost some on the way.
             let sound = ran.iter().all(|ran| match account.diverged {
-                Some(_) => given.any(|given| given == ran),
-                None => given.next().is_some_and(|given| given == ran),
+                Some(_) => given.any(|given| is_same(given, ran)),
+                None => given.next().is_some_and(|given| is_same(given, ran)),
             });
             assert!(sound, "exactly once: the commands of #{} ran twice, out of order or with a gap", who.0);
         }
@@ -202,7 +214,18 @@ impl Audit {
     }
 
     /// Plays a match file from its start, and again from its last snapshot, to the prints that the clients had.
+    /// A corruption that nobody witnessed stays in a file, so after any, one need only be whole and give its reports.
     pub fn check_file(&self, what: &str, game: &Game, bytes: &[u8], spoilt: bool) {
+        if self.is_corrupt() {
+            let file = Timeline::read(bytes).unwrap_or_else(|error| panic!("replay: {what}: {error}"));
+            for report in
+                file.notes().iter().filter_map(|note| if let Record::Report(it) = &note.1 { Some(it) } else { None })
+            {
+                let cut = file.report_file(&(&**report).into()).ok().flatten().map(Timeline::read);
+                assert!(matches!(cut, Some(Ok(_))), "replay: {what} does not give its report");
+            }
+            return;
+        }
         let mut file = Reader::open(bytes).unwrap_or_else(|error| panic!("replay: {what}: {error}"));
         let (whole, mut world, mut prints) = (file.clone(), game.world(), BTreeMap::new());
         world.start(&file.header().setup).expect("the match began");
@@ -232,6 +255,11 @@ impl Audit {
             Err(error) => assert!(spoilt, "replay: {what}: {error}"),
         }
     }
+}
+
+/// A command that named an entity which was only predicted runs empty. A marked one names none.
+fn is_same(given: &[u8], ran: &[u8]) -> bool {
+    given == ran || (ran.is_empty() && given.first() != Some(&0xff))
 }
 
 /// Whether any room has told a client of its match, and so of its relays.
@@ -269,7 +297,10 @@ impl Watch for Audit {
             }
             Event::Entry(entry) => self.played(who, peer, entry.clone(), None),
             Event::Status(status) => {
-                let delay = if let Delay::Turns(turns) = peer.config.input_delay { turns.max(1) } else { MAX_DELAY };
+                let delay = match peer.config.input_delay {
+                    Delay::Turns(turns) if peer.config.predict == 0 => turns.max(1),
+                    _ => MAX_DELAY,
+                };
                 let seat = peer.client.seat().filter(|seat| !status.behind.contains(seat));
                 account.awaited = seat.map(|seat| (seat, delay));
                 account.waiting = None;
@@ -281,7 +312,18 @@ impl Watch for Audit {
                 (account.waiting, account.awaited) = (None, None);
             }
             Event::Diverged => self.diverged(who, peer),
-            Event::Desync(desync) => panic!("prints agree: #{} was told of a {desync}", who.0),
+            Event::Desync(desync) => assert!(self.is_corrupt(), "prints agree: #{} was told of a {desync}", who.0),
+            Event::Predicted(turn) => {
+                assert!(*turn <= peer.turn() + u64::from(peer.config.predict), "window: #{} ran too far ahead", who.0);
+            }
+            Event::Cues(cues) => {
+                for cue in cues {
+                    let known = if cue.first { cue.id > account.last_cue } else { account.predicted.remove(&cue.id) };
+                    assert!(known, "events once: #{} was told {cue:?}", who.0);
+                    account.last_cue = account.last_cue.max(cue.id);
+                    account.predicted.extend((cue.state == CueState::Predicted).then_some(cue.id));
+                }
+            }
             Event::Notice(text) if text.contains("snapshot was bad") => self.count("bad snapshots"),
             _ => {}
         }
@@ -313,7 +355,20 @@ impl Watch for Audit {
                     assert!(written, "journal first: {entry:?} was sent before it was written");
                 }
             }
-            Action::Desync(desync) => panic!("prints agree: a room found a {desync}"),
+            Action::Desync(desync) => {
+                assert!(self.is_corrupt(), "prints agree: a room found a {desync}");
+                self.odd.extend(&desync.odd);
+                self.count(match desync.ruling {
+                    Ruling::Agreed => "late desyncs",
+                    Ruling::Majority => "majorities",
+                    _ => "ties",
+                });
+            }
+            Action::Report(report) => self.count(match report.remedy {
+                Remedy::Patched => "patches",
+                Remedy::Snapshot => "repairs by snapshot",
+                _ => "repairs cut short",
+            }),
             _ => {}
         }
     }

@@ -2,14 +2,14 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use phalanx_core::{Dice, Holder, Rolls, Seat};
+use phalanx_core::{Dice, Holder, Rolls, Seat, Simulation, Spot, schema::PartKind};
 use phalanx_netcode::{
     Event, Lane, Opening,
     file::Reader,
     limits::MAX_COMMAND_BYTES,
     wire::{Control, Waiting},
 };
-use phalanx_simulator::{Net, Who, ms, secs};
+use phalanx_simulator::{Game, Net, Who, ms, secs};
 
 use crate::{
     audit::{Audit, Tally, was_let_in},
@@ -36,12 +36,21 @@ pub struct Chaos {
     repairs: Vec<(Duration, Repair)>,
     /// The relay that is gone for good.
     gone: Option<usize>,
+    /// The dice for what clients do to their own worlds, and whether in this run any predict or are corrupted.
+    extras: Rolls,
+    predicts: bool,
+    corrupts: bool,
 }
 
 impl Chaos {
-    pub fn new(seed: u64, trace: bool) -> Self {
+    /// In a `plain` run no client predicts or is corrupted.
+    pub fn new(seed: u64, trace: bool, plain: bool) -> Self {
         let mut rolls = Dice::new(seed, 0, "faults").of(0);
-        let mut net = plan::network(seed, &mut rolls);
+        let (mut net, mut extras) = (plan::network(seed, &mut rolls), Dice::new(seed, 0, "extras").of(0));
+        let (predicts, corrupts) = (!plain && extras.chance(1, 2), !plain && extras.chance(1, 3));
+        if (predicts || corrupts) && net.game.id.name == "minimal" && extras.chance(1, 2) {
+            net.game = Game::hive();
+        }
         net.trace = trace;
         net.note(format_args!(
             "seed {seed}: {}, {} seats, {:?}",
@@ -49,7 +58,7 @@ impl Chaos {
             net.setup.seats.len(),
             net.settings
         ));
-        Self { net, rolls, repairs: Vec::new(), gone: None }
+        Self { net, rolls, repairs: Vec::new(), gone: None, extras, predicts, corrupts }
     }
 
     pub fn run(mut self) -> Tally {
@@ -57,6 +66,9 @@ impl Chaos {
         for _ in 0..self.rolls.between(4, 16) {
             let calm = time(&mut self.rolls, &[30, 300, 3000, 6000]);
             self.pass(calm);
+            if self.corrupts && self.extras.chance(1, 3) {
+                self.corrupt();
+            }
             self.fault();
         }
         let aftermath = time(&mut self.rolls, &[100, 3000, 15_000]);
@@ -73,7 +85,10 @@ impl Chaos {
         let relay = listed.filter(|_| Some(net.watch.home) == self.gone).unwrap_or(net.watch.home);
         let (address, begun) = (net.relays[relay].address.clone(), net.watch.header.is_some());
         let earlier = like.map(|who| net[who].config.clone());
+        let predict = if self.predicts { pick(&mut self.extras, &[0, 2, 8, 30]) } else { 0 };
+        let module = self.extras.chance(1, 2);
         let who = net.join_with(|config| {
+            (config.predict, config.platform.module) = (predict, module);
             (config.relay, config.input_delay, config.reconnect_for) = (address, plan::delay(rolls), secs(3600));
             (config.wish.observe, config.record) = (observe, rolls.chance(1, 4));
             if let Some(earlier) = earlier {
@@ -142,6 +157,50 @@ impl Chaos {
                 self.net.restart_relay(relay);
             }
         }
+    }
+
+    /// Flips a bit in one or two clients' worlds, and lets the next fault come in the middle of what follows.
+    fn corrupt(&mut self) {
+        let (net, rolls) = (&mut self.net, &mut self.extras);
+        let living = Vec::from_iter(net.living().filter(|&who| net[who].client.turn().is_some()));
+        for _ in 0..pick(rolls, &[1, 1, 1, 2]) {
+            // More within a minute would rightly get a client removed.
+            let Some(&who) = rolls.pick(&living).filter(|_| net.watch.tally.get("corruptions") < Some(&3)) else {
+                return;
+            };
+            let game = net[who].client.simulation().describe().expect("the game describes itself");
+            // These fields are numbers that no game indexes by, so a wrong one gives a wrong world and no panic.
+            let fields = ["score", "stings", "mark", "hp", "mood", "wealth"];
+            let tables = (0..).zip(&game.parts).filter(|(_, info)| matches!(info.kind, PartKind::Table(_)));
+            let spots = tables.flat_map(|(part, info)| {
+                let columns = (0..).zip(&info.columns).filter(|(_, column)| fields.contains(&&*column.name));
+                columns.map(move |(column, _)| Spot { part, column, row: 0 })
+            });
+            let spot = pick(rolls, &Vec::from_iter(spots));
+            net.note(format_args!("fault: #{} is corrupted at {spot:?}", who.0));
+            net[who].client.corrupt(spot).expect("the field can be corrupted");
+            net.watch.count("corruptions");
+        }
+        let wait = time(rolls, &[100, 600, 3000]);
+        self.pass(wait);
+    }
+
+    /// Whether all living clients have one print for the last compared turn that they have all played since healing.
+    fn have_converged(&self, healed: &BTreeMap<Who, usize>) -> bool {
+        let prints = |who: Who| {
+            let events = self.net[who].events[healed.get(&who).copied().unwrap_or(0)..].iter().rev();
+            let since = events.take_while(|event| !matches!(event, Event::Started | Event::Repair(_)));
+            let prints = since.filter_map(|event| match event {
+                Event::Turn { stepped, print, .. } => Some((stepped.turn, (*print)?)),
+                _ => None,
+            });
+            BTreeMap::from_iter(prints)
+        };
+        let all = Vec::from_iter(self.net.living().map(prints));
+        let last = all.iter().map(|prints| prints.keys().last().copied()).min().flatten();
+        last.is_some_and(|last| {
+            all.iter().all(|prints| prints.contains_key(&last) && prints.get(&last) == all[0].get(&last))
+        })
     }
 
     fn fault(&mut self) {
@@ -238,6 +297,7 @@ impl Chaos {
         std::mem::take(&mut self.repairs).into_iter().for_each(|(_, repair)| self.repair(repair));
         self.net.peers.iter_mut().for_each(|peer| peer.client.simulation().spoils_snapshots = false);
         let began = self.net.now();
+        let healed = BTreeMap::from_iter(self.net.living().map(|who| (who, self.net[who].events.len())));
         let mut goals = Vec::new();
         let mut confirm_at = began + CONFIRM_AFTER;
         loop {
@@ -257,10 +317,14 @@ impl Chaos {
                 let far = net.now() > began + secs(1) && ledger.turn >= goal.1;
                 all &= far && net[who].client.seat().is_none_or(plays) && net.watch.is_settled(who, &net[who]);
             }
-            if all {
+            if all && (!self.corrupts || self.have_converged(&healed)) {
                 break;
             }
-            assert!(net.now() < began + HEALING_TIME, "progress: not everybody plays on\n{}", net.summary());
+            assert!(
+                net.now() < began + HEALING_TIME,
+                "progress: not everybody plays on in one world\n{}",
+                net.summary()
+            );
         }
         self.net.watch.quiet = true;
         let began = self.net.now();
@@ -328,9 +392,12 @@ impl Chaos {
         net.watch.check_waits();
         for who in (0..net.peers.len()).map(Who) {
             net.watch.check_error(who, &net[who]);
+            if net[who].client.stats().rollbacks > 0 {
+                net.watch.count("predicting clients");
+            }
             net.watch.check_commands(who, &net.peers);
             if net[who].config.record && net[who].saw(|event| *event == Event::Started) {
-                net.watch.check_file("a recording", &net.game, &net[who].recording, false);
+                net.watch.check_file("a recording", &net.game, &net.peers[who.0].recording, false);
             }
             if let Ok(save) = net[who].client.save() {
                 net.watch.check_file("a save", &net.game, &save, false);

@@ -37,7 +37,7 @@ impl History {
         }
         let known = self.entries.entry(at).or_insert_with(|| (entry.clone(), ledger.chain, print));
         assert!((&known.0, known.1) == (&entry, ledger.chain), "one stream: {at:?} was {:?}, now {entry:?}", known.0);
-        assert_eq!(known.2, print, "prints agree: turn {} has two", ledger.turn);
+        assert!(print.is_none() || known.2 == print, "prints agree: turn {} has two", ledger.turn);
     }
 
     /// Checks a point that was reached in another way, if any client played it.

@@ -37,7 +37,7 @@ fn matches_survive_seeded_faults() {
         while let Some(seed) = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|seed| seeds.contains(seed))
             && failures.lock().unwrap().len() < MAX_FAILURES
         {
-            match panic::catch_unwind(|| Chaos::new(seed, trace).run()) {
+            match panic::catch_unwind(|| Chaos::new(seed, trace, false).run()) {
                 Ok(counts) => {
                     let mut tally = tally.lock().unwrap();
                     counts.into_iter().for_each(|(what, count)| *tally.entry(what).or_default() += count);
@@ -59,7 +59,9 @@ fn matches_survive_seeded_faults() {
     let lines: Vec<_> = failures.iter().map(|(seed, text)| format!("PHALANX_SEED={seed}: {text}")).collect();
     assert!(lines.is_empty(), "{} seeds failed\n{}", lines.len(), lines.join("\n"));
     // A simulator that no longer reaches the hard cases would pass for no good reason.
-    for what in ["bad snapshots", "divergences", "early commands", "lockstep checks", "moves", "restored histories"] {
+    let streams = ["bad snapshots", "divergences", "early commands", "lockstep checks", "moves", "restored histories"];
+    let worlds = ["late desyncs", "majorities", "ties", "patches", "repairs by snapshot", "predicting clients"];
+    for what in streams.into_iter().chain(worlds) {
         assert!(chosen.is_some() || tally.contains_key(what), "no seed had any {what}");
     }
 }
@@ -67,5 +69,5 @@ fn matches_survive_seeded_faults() {
 /// A power cut loses a client's claim, and another process with its token plays the seat before it is back.
 #[test]
 fn a_client_whose_seat_was_played_meanwhile_is_told_so() {
-    assert!(Chaos::new(19_202, false).run().contains_key("divergences"));
+    assert!(Chaos::new(19_202, false, true).run().contains_key("divergences"));
 }

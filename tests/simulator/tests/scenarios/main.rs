@@ -8,6 +8,7 @@ mod drops;
 mod joining;
 mod limits;
 mod lobby;
+mod prediction;
 mod protocol;
 mod relays;
 mod saves;

@@ -2,9 +2,12 @@
 
 use phalanx_core::{Portable, Print, Seat};
 use phalanx_netcode::{
-    ClientError, Digest, Lane, Token,
+    ClientError, DesyncRule, Digest, Lane, Token,
     limits::{MAX_CLIENT_MESSAGE_BYTES, MAX_COMMAND_BYTES},
-    wire::{Cargo, Control, Down, FIRST_OPTIONAL, Join, Origin, PROTOCOL, Packet, Talk, Up, Wish},
+    wire::{
+        Answer, Ask, Cargo, Control, Down, FIRST_OPTIONAL, Join, Origin, PROTOCOL, Packet, Sequel, Talk, Testimony, Up,
+        Wish,
+    },
 };
 use phalanx_simulator::{Game, Net, Raw, Who, ms, secs};
 
@@ -110,7 +113,20 @@ fn every_message(net: &Net) -> Vec<Up> {
         Control::Capped(true),
     ];
     let packet = |advance, commands, prints| Up::Packet(Packet { advance, commands, prints });
-    let cargoes = [Cargo::Snapshot(u64::MAX, Print(0)), Cargo::Tail, Cargo::Save, Cargo::Asset(Digest::of(b"minimal"))];
+    let cargoes = [
+        Cargo::Snapshot(u64::MAX, Print(0)),
+        Cargo::Tail,
+        Cargo::Save,
+        Cargo::Asset(Digest::of(b"minimal")),
+        Cargo::Pieces(1),
+    ];
+    let testimonies = [
+        Testimony::Repeats(Some(false)),
+        Testimony::Ask(Ask::Turns(u64::MAX, 0)),
+        Testimony::Answer(Answer::Gone),
+        Testimony::Close(Box::default(), None, Sequel::Patched(u64::MAX, Print(0))),
+    ];
+    let testimonies = testimonies.map(|said| Up::Case(1, said));
     let others = [
         HELLO,
         join(net, false),
@@ -127,9 +143,10 @@ fn every_message(net: &Net) -> Vec<Up> {
         Up::Fetch(TOKEN),
         Up::Piece(vec![0xff; 9]),
         Up::Credit(u32::MAX),
+        Up::Gauges,
     ];
     let supplies = cargoes.into_iter().flat_map(|cargo| [0, u64::MAX].map(|len| Up::Supply(TOKEN, cargo, len)));
-    controls.map(Up::Control).into_iter().chain(supplies).chain(others).collect()
+    controls.map(Up::Control).into_iter().chain(supplies).chain(testimonies).chain(others).collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -158,6 +175,7 @@ enum Stage {
 fn enter(state: State) -> (Net, [Who; 2]) {
     let mut net = Net::new(Game::minimal(), 3);
     (net.settings.drop_millis, net.settings.timeout_millis) = (2000, 2000);
+    net.settings.on_desync = DesyncRule::Halt;
     let [a, b] = [(); 2].map(|()| net.join_with(|config| config.wish.unready = true));
     match state {
         State::Empty => [a, b].into_iter().for_each(|who| net[who].busy_until = ms(300)),

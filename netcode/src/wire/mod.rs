@@ -3,11 +3,14 @@
 //! A client has one link for the stream, which begins with `Hello` and `Join`. For each snapshot or asset it opens a
 //! second, which begins with `Hello` and `Fetch` or `Supply`, so that bulk data never stands in front of a turn.
 
+mod repair;
+
 use std::collections::BTreeMap;
 
 use phalanx_core::{DecodeError, Holder, Portable, Print, Seat, SeatOption, Setup};
 
-use crate::{Desync, Digest, Entry, GameId, Header, Ledger, MatchId, Platform, Position, Settings, Token};
+pub use self::repair::{Answer, Ask, Charge, Sequel, Stretch, Summons, Testimony};
+use crate::{Desync, Digest, Entry, GameId, Header, Ledger, MatchId, Platform, Position, Report, Settings, Token};
 
 /// The oldest and newest protocol versions that this build speaks.
 pub const PROTOCOL: (u16, u16) = (1, 1);
@@ -52,7 +55,7 @@ pub enum Up {
     More,
     /// The snapshot did not load, or had another print.
     BadSnapshot,
-    /// On a bulk link: asks for the snapshot that `Welcome` named to the client with this token.
+    /// On a bulk link: asks for the snapshot or the pieces that were named to the client with this token.
     Fetch(Token),
     /// On a bulk link: the client with this token sends something that was wanted, of this many bytes.
     Supply(Token, Cargo, u64),
@@ -62,6 +65,8 @@ pub enum Up {
     Credit(u32),
     /// Asks how well each seat keeps up.
     Gauges,
+    /// Something in the case with this number.
+    Case(u32, Testimony),
 }
 
 /// A request to take part.
@@ -220,6 +225,8 @@ pub enum Want {
     History(Option<Position>),
     /// The module or pack with this digest.
     Asset(Digest),
+    /// Its world after this turn if it still holds that, and else as `Snapshot`.
+    World(u64),
 }
 
 /// What a client sends on a bulk link.
@@ -234,6 +241,8 @@ pub enum Cargo {
     Save,
     /// A module or pack.
     Asset(Digest),
+    /// The pieces that were asked for in the case with this number.
+    Pieces(u32),
 }
 
 /// A message from a room.
@@ -275,7 +284,7 @@ pub enum Down {
     },
     /// Asks for a sign of life, and gives the link's round trip in microseconds; 0 before it is known.
     Ping(u32),
-    /// Prints differ, and the match has stopped.
+    /// Prints differ.
     Desync(Desync),
     /// The answer to `Leave`, with the last turn on which all agreed.
     Farewell(Option<u64>),
@@ -297,6 +306,10 @@ pub enum Down {
     Credit(u32),
     /// The answer to `Gauges`.
     Gauges(Vec<Gauge>),
+    /// Something in the case with this number.
+    Case(u32, Summons),
+    /// What a case has found.
+    Report(Box<Report>),
 }
 
 /// A room before its match.
