@@ -6,6 +6,7 @@ import { fileURLToPath } from 'node:url';
 
 import { bounded, newPage, notice, playUrl, press, reaches, scratch, server, shownTurn, shows, watch } from './rig.mjs';
 import { againstBot, agreesWith, bot, dotsUrl, playing, steers } from './site.mjs';
+import { openField, trainWorker } from './skirmish.mjs';
 
 const PACK = fileURLToPath(new URL('../../games/skirmish/packs/example.toml', import.meta.url));
 
@@ -77,12 +78,14 @@ test("pages observe and join a bots' match late, with a pack and a module that a
   for (const page of [observer, player]) {
     await reaches(page, 80);
     await watch(page);
-    assert.equal(await page.evaluate(() => window.match.world.values.balance.kinds[1].cost), 75);
+    assert.equal(await page.evaluate(() => window.match.world.values.balance.income), 2);
     await agreesWith(page, witness);
   }
-  await trains(player, 1);
+  await openField(player);
+  await trainWorker(player);
+  await observer.waitForFunction(() => window.seen.turns.some(({ senders }) => senders.includes(1)));
   await shows(observer, '#seats .name', /^Late$/);
-  assert.match(await observer.evaluate(() => window.match.send({ Train: 'Rider' }).catch(String)), /an observer cannot give commands/);
+  assert.match(await observer.evaluate(() => window.match.send({ Stop: { who: 'Army' } }).catch(String)), /an observer cannot give commands/);
 
   const misled = await newPage(t);
   await misled.context().route(`**/packs/${room.packs[0].digest}`, (route) => route.fulfill({ body: 'something else' }));
