@@ -45,7 +45,7 @@ export const GAMES = {
       { name: 'mass', title: 'Mass battle', seats: 2, rules: { units: 20000 }, predict: 0 },
     ],
     watch: ['balance', 'tiles', 'players', 'buildings', ...'id owner kind pos hp activity aim reload load cargo task'.split(' ').map((column) => `units.${column}`)],
-    labels: { difficulty: { 0: 'Easy', 1: 'Normal' }, quick: { 0: 'Off', 1: 'On' } },
+    labels: { difficulty: { 0: 'Easy', 1: 'Normal' }, quick: { 0: 'No', 1: 'A drill of some seconds' } },
     help: {
       'Click, drag': 'Select. Shift adds; a double click takes all of a kind',
       'Right-click': 'Move, attack, gather, repair, or set a rally point',
@@ -80,6 +80,7 @@ export const GAMES = {
     blurb: 'Rule one country in a world of millions, a day at a time.',
     view: () => import('./views/realms/view.js'),
     settings: { rate: 5 },
+    unready: true,
     predict: 0,
     presets: [
       { name: 'small', title: 'Small world', seats: 2, rules: { locations: 3000, countries: 40, pops: 100000 } },

@@ -114,21 +114,22 @@ test('the host adds the computer, kicks and starts, and players choose their opt
   const rules = { 'rule.locations': 400, 'rule.countries': 5, 'rule.pops': 4000 };
   const start = await spyOn(host, 'start');
   await host.goto(playUrl(address, { room: 'table', game: 'realms', seats: 3, name: 'Ann', unready: '', ...rules }));
-  await host.getByLabel('country').selectOption('3');
+  await host.getByLabel('country').selectOption({ value: '3' });
   await host.getByRole('button', { name: 'Add computer' }).last().click();
   await notice(host, 'Waiting for 1 more player');
 
   await guest.goto(playUrl(address, { room: 'table', name: 'Ben' }));
-  await shows(guest, '#lobby-seats li', /Ann.*country 3.*Host.*Not ready/);
+  const countries = await texts(host, '#option-country option:not([value=""])');
+  await shows(guest, '#lobby-seats li', new RegExp(`Ann.*country: ${countries[3]}.*Host.*Not ready`));
   assert.deepEqual(await texts(guest, '#lobby-seats .name'), ['Ann', 'Ben (you)', 'Computer']);
-  assert.deepEqual(await texts(guest, '#option-country option:disabled'), ['3']);
+  assert.deepEqual(await texts(guest, '#option-country option:disabled'), [countries[3]]);
   assert.deepEqual(await texts(guest, '#lobby-seats button'), [], 'only the host rules the seats');
   await press(host, 'Kick');
   assert.match(await notice(guest, 'You were removed'), /host removed you/);
 
   await guest.reload();
-  await guest.getByLabel('country').selectOption('1');
-  await shows(host, '#lobby-seats li', /Ben.*country 1/);
+  await guest.getByLabel('country').selectOption({ value: '1' });
+  await shows(host, '#lobby-seats li', new RegExp(`Ben.*country: ${countries[1]}`));
   await press(host, 'Start now');
   assert.deepEqual((await start()).options.slice(0, 2), [{ country: 3 }, { country: 1 }]);
 

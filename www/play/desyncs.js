@@ -15,10 +15,14 @@ const MAX_LISTED = 20;
 /** The desyncs so far, the latest first. */
 export const incidents = make('ul', { id: 'incidents' });
 
+/** A viewer's address. With the room's name it finds the password that this tab has. @param {string} page @param {Record<string, string>} keys */
+export const viewerAddress = (page, keys) => `${page}?${new URLSearchParams({ ...keys, room: new URLSearchParams(location.search).get('room') ?? '' })}`;
+
 /** @param {Report | undefined} report */
 export function reportLinks(report, className = 'button primary') {
   if (!report) return [];
-  return [Object.assign(link('See the report', `desync.html?${new URLSearchParams({ report: report.name })}`, className), { target: '_blank' })];
+  // Only a tab that knows its opener starts with a copy of its storage.
+  return [Object.assign(link('See the report', viewerAddress('desync.html', { report: report.name }), className), { target: '_blank', rel: 'opener' })];
 }
 
 /** @param {Match} match @param {Desync} desync @param {Report} [report] */

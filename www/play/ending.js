@@ -5,7 +5,7 @@ import { button, byId, sentence } from '../dom.js';
 import { keepSecret, recallSecret } from '../memory.js';
 import { findRoom } from '../phalanx/phalanx.js';
 import { nameOf } from '../seats.js';
-import { followDesyncs, reportLinks } from './desyncs.js';
+import { followDesyncs, reportLinks, viewerAddress } from './desyncs.js';
 import { offerWayIn } from './entrance.js';
 import { frontPage, hideNotice, link, showNotice } from './notice.js';
 
@@ -66,7 +66,7 @@ export function followEnding(session, view) {
   let [decided, again] = [false, false];
 
   const next = () => (match.seat === null ? [] : [button('Play again', () => start && ((again = true), playAgain(session, start)), 'primary')]);
-  const replay = () => (match.solo || !match.id ? [] : [link('Watch the replay', `replay.html?match=${match.id}`)]);
+  const replay = () => (match.solo || !match.id ? [] : [link('Watch the replay', viewerAddress('replay.html', { match: match.id }))]);
 
   byId('result').hidden = true;
   match.on('start', (news) => (start = news));

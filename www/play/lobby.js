@@ -53,7 +53,7 @@ function seatRow(session, lobby, seat) {
   return seatItem(
     seat,
     make('span', { className: 'name', title: name }, make('bdi', {}, name), make('span', { className: 'quiet' }, own ? ' (you)' : '')),
-    ...(own ? lobby.options.map((option) => chooser(session, lobby, option)) : Object.entries(options).map(([key, value]) => badge(`${key} ${labelOf(session, key, value)}`))),
+    ...(own ? lobby.options.map((option) => chooser(session, lobby, option)) : Object.entries(options).map(([key, value]) => badge(`${key}: ${labelOf(session, key, value)}`))),
     seat === lobby.host ? badge('Host') : '',
     ready ? badge('Ready', 'good') : badge('Not ready', 'warn'),
     ...(hosting && !own ? act('Kick', () => match.kick(seat), 'danger') : []),
