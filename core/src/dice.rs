@@ -54,6 +54,7 @@ impl Roller for Seat {
 
 impl Dice {
     /// The dice for a seed, turn and purpose. Games get theirs from [`Turn::dice`](crate::Turn::dice).
+    #[inline(never)]
     pub fn new(seed: u64, turn: u64, purpose: &str) -> Self {
         let words = [seed, turn, print::hash(purpose.as_bytes()), 0];
         let mut chacha = ChaCha8Rng::from_seed(bytemuck::cast(words.map(u64::to_le_bytes)));

@@ -92,14 +92,20 @@ pub mod __private {
         world::{Part, Rows},
     };
 
-    pub fn fields<const N: usize>(fields: [(&str, Shape); N]) -> Fields {
-        fields.into_iter().map(|(name, shape)| (name.into(), shape)).collect()
+    /// A field's name, and what gives its shape. Lists of these are data in a module, where calls would be code.
+    pub type Field<'a> = (&'a str, fn(&mut Registry) -> Shape);
+
+    #[inline(never)]
+    pub fn fields(fields: &[Field<'_>], types: &mut Registry) -> Fields {
+        fields.iter().map(|&(name, shape)| (name.into(), shape(types))).collect()
     }
 
-    pub fn variants<const N: usize>(variants: [(&str, Fields); N]) -> Body {
-        Body::Enum(variants.into_iter().map(|(name, fields)| (name.into(), fields)).collect())
+    #[inline(never)]
+    pub fn variants(variants: &[(&str, &[Field<'_>])], types: &mut Registry) -> Body {
+        Body::Enum(variants.iter().map(|&(name, variant)| (name.into(), fields(variant, types))).collect())
     }
 
+    #[inline(never)]
     pub fn column<T: Stored>(name: &str, types: &mut Registry) -> ColumnInfo {
         ColumnInfo { name: name.into(), shape: T::shape(types), size: Some(T::SIZE as u32) }
     }

@@ -150,14 +150,28 @@ pub struct Registry {
 impl Registry {
     /// The shape of `T`, adding it on first sight. A type may contain itself.
     pub fn define<T: 'static>(&mut self, name: &str, body: impl FnOnce(&mut Self) -> Body) -> Shape {
-        let index = self.ids.iter().position(|&id| id == TypeId::of::<T>()).unwrap_or_else(|| {
-            let index = self.ids.len();
-            self.ids.push(TypeId::of::<T>());
-            self.types.push(Type { name: name.into(), body: Body::Struct(Vec::new()) });
-            self.types[index].body = body(self);
-            index
-        });
+        let (index, is_new) = self.enter(TypeId::of::<T>(), name);
+        if is_new {
+            let body = body(self);
+            self.fill(index, body);
+        }
         Shape::Named(index as u32)
+    }
+
+    /// A type's index, and whether it was added now. Like [`Self::fill`], it is kept out of every type's own code.
+    #[inline(never)]
+    fn enter(&mut self, id: TypeId, name: &str) -> (usize, bool) {
+        let known = self.ids.iter().position(|&other| other == id);
+        if known.is_none() {
+            self.ids.push(id);
+            self.types.push(Type { name: name.into(), body: Body::Struct(Vec::new()) });
+        }
+        (known.unwrap_or(self.ids.len() - 1), known.is_none())
+    }
+
+    #[inline(never)]
+    fn fill(&mut self, index: usize, body: Body) {
+        self.types[index].body = body;
     }
 
     /// The types met so far.

@@ -37,7 +37,7 @@ impl<'a> Case<'a> {
 
     fn schema(&self) -> TokenStream {
         let (labels, portables) = (&self.labels, self.portables());
-        quote!(::phalanx_core::__private::fields([#((#labels, #portables::shape(types))),*]))
+        quote!(&[#((#labels, #portables::shape)),*])
     }
 
     fn decode(&self) -> TokenStream {
@@ -85,12 +85,12 @@ fn portable(input: &DeriveInput, cases: &[Case], tagged: bool) -> TokenStream {
                 tag => ::core::result::Result::Err(::phalanx_core::DecodeError::UnknownVariant(tag)),
             }
         };
-        (quote!(1), quote!(::phalanx_core::__private::variants([#((#names, #schemas)),*])), decode)
+        (quote!(1), quote!(::phalanx_core::__private::variants(&[#((#names, #schemas)),*], types)), decode)
     } else {
         let (portables, schema) = (cases[0].portables(), cases[0].schema());
         (
             quote!(0 #(+ #portables::MIN_BYTES)*),
-            quote!(::phalanx_core::schema::Body::Struct(#schema)),
+            quote!(::phalanx_core::schema::Body::Struct(::phalanx_core::__private::fields(#schema, types))),
             cases[0].decode(),
         )
     };

@@ -76,6 +76,7 @@ impl<W: World> State<W> {
         parts(&mut self.setup, &mut self.world)
     }
 
+    #[inline(never)]
     fn columns(&mut self) -> impl Iterator<Item = &mut dyn Track> {
         // Every turn comes here several times, so this is one list, with room for most games' columns.
         let mut columns = Vec::with_capacity(64);

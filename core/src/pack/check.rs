@@ -28,6 +28,7 @@ pub struct Key(pub Vec<String>);
 
 impl Key {
     /// The key of a field, record or item within this one.
+    #[inline(never)]
     pub fn join(&self, step: impl Display) -> Self {
         Self(self.0.iter().cloned().chain([step.to_string()]).collect())
     }
@@ -55,6 +56,7 @@ impl Key {
     }
 
     /// A mistake in this key's value.
+    #[inline(never)]
     pub fn mistake(&self, problem: impl Display) -> Mistake {
         Mistake { keys: vec![self.clone()], problem: problem.to_string() }
     }

@@ -140,12 +140,11 @@ impl<'a> Overlay<'a> {
         for (index, item) in items.iter().enumerate() {
             let at = at.join(index);
             let bytes = self.apart(shape, None, item, &at)?;
-            if sorted.insert(self.rank(shape, &bytes, &at)?, bytes).is_some() {
+            if sorted.insert(self.rank(shape, &bytes, &at)?, (bytes, Vec::new())).is_some() {
                 return Err(at.mistake("it is in the array twice"));
             }
         }
-        (sorted.len() as u32).encode(&mut self.out);
-        self.out.extend(sorted.into_values().flatten());
+        self.write(&sorted);
         Ok(())
     }
 
@@ -164,9 +163,17 @@ impl<'a> Overlay<'a> {
             let value = self.apart(record, sorted.get(&rank).map(|(_, old)| &old[..]), item, &at)?;
             sorted.insert(rank, (name, value));
         }
-        (sorted.len() as u32).encode(&mut self.out);
-        self.out.extend(sorted.into_values().flat_map(|(name, value)| name.into_iter().chain(value)));
+        self.write(&sorted);
         Ok(())
+    }
+
+    /// Appends a map's keys and values, or a set's items.
+    fn write(&mut self, sorted: &BTreeMap<Rank, (Vec<u8>, Vec<u8>)>) {
+        (sorted.len() as u32).encode(&mut self.out);
+        for (key, value) in sorted.values() {
+            self.out.extend_from_slice(key);
+            self.out.extend_from_slice(value);
+        }
     }
 
     /// Like [`value`](Self::value), but returns the bytes.

@@ -24,11 +24,13 @@ macro_rules! scalars {
                 Shape::$shape
             }
 
+            #[inline(never)]
             fn encode(&self, out: &mut Vec<u8>) {
                 let mut buffer = [0; MAX_SCALAR_BYTES];
                 out.extend_from_slice(postcard::to_slice(self, &mut buffer).expect("the buffer fits any scalar"));
             }
 
+            #[inline(never)]
             fn decode(input: &mut Reader<'_>) -> Result<Self, DecodeError> {
                 input.scalar()
             }
@@ -94,16 +96,25 @@ fn decode_count<T: Portable>(input: &mut Reader<'_>) -> Result<usize, DecodeErro
     input.count(T::MIN_BYTES.max(1))
 }
 
+/// Like `collect`, which for a tree would bring a whole sort into every module.
+fn filled<T, C: Default + Extend<T>>(items: Vec<T>) -> C {
+    let mut tree = C::default();
+    tree.extend(items);
+    tree
+}
+
 impl Portable for String {
     fn shape(_: &mut Registry) -> Shape {
         Shape::Text
     }
 
+    #[inline(never)]
     fn encode(&self, out: &mut Vec<u8>) {
         encode_count::<u8>(self.len(), out);
         out.extend_from_slice(self.as_bytes());
     }
 
+    #[inline(never)]
     fn decode(input: &mut Reader<'_>) -> Result<Self, DecodeError> {
         Self::from_utf8(input.read()?).map_err(|_| DecodeError::Invalid)
     }
@@ -185,7 +196,7 @@ impl<T: Portable + Ord> Portable for BTreeSet<T> {
 
     fn decode(input: &mut Reader<'_>) -> Result<Self, DecodeError> {
         let items: Vec<T> = input.read()?;
-        if items.is_sorted_by(|a, b| a < b) { Ok(items.into_iter().collect()) } else { Err(DecodeError::Unsorted) }
+        if items.is_sorted_by(|a, b| a < b) { Ok(filled(items)) } else { Err(DecodeError::Unsorted) }
     }
 }
 
@@ -204,7 +215,7 @@ impl<K: Portable + Ord, V: Portable> Portable for BTreeMap<K, V> {
 
     fn decode(input: &mut Reader<'_>) -> Result<Self, DecodeError> {
         let pairs: Vec<(K, V)> = input.read()?;
-        if pairs.is_sorted_by(|a, b| a.0 < b.0) { Ok(pairs.into_iter().collect()) } else { Err(DecodeError::Unsorted) }
+        if pairs.is_sorted_by(|a, b| a.0 < b.0) { Ok(filled(pairs)) } else { Err(DecodeError::Unsorted) }
     }
 }
 

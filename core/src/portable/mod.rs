@@ -69,7 +69,11 @@ pub trait Portable: Sized + Send + Sync + 'static {
 
     #[doc(hidden)]
     fn decode_many(input: &mut Reader<'_>, count: usize) -> Result<Vec<Self>, DecodeError> {
-        (0..count).map(|_| Self::decode(input)).collect()
+        let mut items = Vec::new();
+        for _ in 0..count {
+            items.push(Self::decode(input)?);
+        }
+        Ok(items)
     }
 }
 

@@ -62,6 +62,7 @@ struct Frame<T> {
 }
 
 impl<T> Default for Column<T> {
+    #[inline(never)]
     fn default() -> Self {
         let log = Log { recording: false, settled_len: 0, frames: VecDeque::new(), pool: Vec::new() };
         Self { rows: Vec::new(), len: 0, marks: Vec::new(), log, any_written: false, any_stale: false, place: None }
@@ -88,14 +89,20 @@ fn span(piece: usize, len: usize) -> Range<usize> {
     (piece * PIECE_ROWS).min(len)..((piece + 1) * PIECE_ROWS).min(len)
 }
 
-/// Calls `read` with the stored form of `rows`.
-fn with_stored<T: Stored, R>(rows: &[T], scratch: &mut Vec<u8>, read: impl FnOnce(&[u8]) -> R) -> R {
+#[cold]
+fn no_row(row: usize, len: usize) -> ! {
+    panic!("there is no row {row} among {len}")
+}
+
+/// The stored form of `rows`, in `scratch` unless that is how they lie in memory.
+#[inline(never)]
+fn stored<'a, T: Stored>(rows: &'a [T], scratch: &'a mut Vec<u8>) -> &'a [u8] {
     const { assert!(T::SIZE > 0, "a column cannot hold a type with no data") };
-    read(T::as_stored(rows).unwrap_or_else(|| {
+    T::as_stored(rows).unwrap_or_else(|| {
         scratch.resize(rows.len() * T::SIZE, 0);
         rows.iter().zip(scratch.chunks_exact_mut(T::SIZE)).for_each(|(row, out)| row.store(out));
         scratch
-    }))
+    })
 }
 
 impl<T: Stored> Column<T> {
@@ -175,6 +182,7 @@ impl<T: Stored> Column<T> {
     }
 
     /// Where the piece as of `back` turns ago is kept: the frame and the position in it.
+    #[inline(never)]
     fn find(&self, back: usize, piece: u32) -> Option<(usize, usize)> {
         let frames = &self.log.frames;
         (frames.len() - back..frames.len())
@@ -192,7 +200,8 @@ impl<T> Deref for Column<T> {
 
     #[inline]
     fn deref(&self) -> &[T] {
-        &self.rows[..self.len]
+        // `len` is never the greater. Saying so spares every read the code for a panic.
+        &self.rows[..self.len.min(self.rows.len())]
     }
 }
 
@@ -208,7 +217,9 @@ impl<T, I: SliceIndex<[T]>> Index<I> for Column<T> {
 impl<T: Stored> IndexMut<usize> for Column<T> {
     #[inline]
     fn index_mut(&mut self, row: usize) -> &mut T {
-        assert!(row < self.len, "there is no row {row} among {}", self.len);
+        if row >= self.len {
+            no_row(row, self.len);
+        }
         self.touch(row / PIECE_ROWS);
         &mut self.rows[row]
     }
@@ -241,11 +252,14 @@ pub trait Rows: Track {
     fn swap_remove(&mut self, rows: &[u32]);
 }
 
+// These are called through `dyn Rows`. Inlined, a table would hold a copy of each for every column.
 impl<T: Stored> Rows for Column<T> {
+    #[inline(never)]
     fn reserve(&mut self, rows: usize) {
         self.rows.reserve(rows);
     }
 
+    #[inline(never)]
     fn reveal(&mut self) {
         if self.rows.len() > self.len {
             let pieces = self.len / PIECE_ROWS..self.rows.len().div_ceil(PIECE_ROWS);
@@ -259,6 +273,7 @@ impl<T: Stored> Rows for Column<T> {
         self.rows.truncate(self.len);
     }
 
+    #[inline(never)]
     fn swap_remove(&mut self, rows: &[u32]) {
         for &row in rows {
             self.touch(row as usize / PIECE_ROWS);
@@ -294,7 +309,7 @@ impl<T: Stored> Track for Column<T> {
         } else {
             (&self.rows[span(index, self.len)], &mut self.marks[index].print)
         };
-        *print.get_or_insert_with(|| with_stored(rows, &mut Vec::new(), print::hash))
+        *print.get_or_insert_with(|| print::hash(stored(rows, &mut Vec::new())))
     }
 
     fn write_piece(&self, back: usize, piece: u32, out: &mut Vec<u8>) {
@@ -303,11 +318,11 @@ impl<T: Stored> Track for Column<T> {
             None if self.saved_now(piece as usize) => &self.marks[piece as usize].before.rows,
             None => &self.rows[span(piece as usize, self.len)],
         };
-        with_stored(rows, &mut Vec::new(), |bytes| out.extend_from_slice(bytes));
+        out.extend_from_slice(stored(rows, &mut Vec::new()));
     }
 
     fn write_piece_now(&self, piece: u32, out: &mut Vec<u8>) {
-        with_stored(&self.rows[span(piece as usize, self.len)], &mut Vec::new(), |bytes| out.extend_from_slice(bytes));
+        out.extend_from_slice(stored(&self.rows[span(piece as usize, self.len)], &mut Vec::new()));
     }
 
     fn overwrite(&mut self, row: u32, bytes: &[u8]) -> bool {
@@ -354,7 +369,7 @@ impl<T: Stored> Track for Column<T> {
         workers.map(unhashed, |(marks, rows)| {
             let mut scratch = Vec::new();
             for (mark, rows) in marks.iter_mut().zip(rows.chunks(PIECE_ROWS)) {
-                mark.print.get_or_insert_with(|| with_stored(rows, &mut scratch, print::hash));
+                mark.print.get_or_insert_with(|| print::hash(stored(rows, &mut scratch)));
             }
         });
     }
@@ -393,40 +408,44 @@ impl<T: Stored> Track for Column<T> {
     fn undo(&mut self, frames: usize) {
         let len = self.rows(frames) as usize;
         let first = self.log.frames.len() - frames;
-        let mut saved: Vec<_> = self.log.frames.drain(first..).flat_map(|frame| frame.saved).collect();
-        // Stable, so each piece's oldest version comes first, and is the only one to be copied.
-        saved.sort_by_key(|saved| saved.0);
         self.rows.truncate(len);
         self.marks.resize_with(len.div_ceil(PIECE_ROWS), Mark::new);
-        let mut last = None;
-        for (piece, Version { rows, print }) in saved {
-            if last.replace(piece) != Some(piece)
-                && let Some(mark) = self.marks.get_mut(piece as usize)
-            {
-                let present = span(piece as usize, self.rows.len());
-                let (over, beyond) = rows.split_at(present.len());
-                self.rows[present].copy_from_slice(over);
-                self.rows.extend_from_slice(beyond);
-                (mark.print, mark.stale, self.any_stale) = (print, true, true);
+        // Only each piece's oldest version is copied. Between turns `written` is free to note that.
+        for frame in first..first + frames {
+            for (piece, Version { rows, print }) in &self.log.frames[frame].saved {
+                if let Some(mark) = self.marks.get_mut(*piece as usize).filter(|mark| !mark.written) {
+                    let span = span(*piece as usize, len);
+                    self.rows.resize(self.rows.len().max(span.end), rows[0]);
+                    self.rows[span].copy_from_slice(rows);
+                    (mark.print, mark.written, mark.stale, self.any_stale) = (*print, true, true, true);
+                }
             }
-            self.log.recycle(rows);
+        }
+        for _ in 0..frames {
+            let frame = self.log.frames.pop_back();
+            for (piece, _) in frame.iter().flat_map(|frame| &frame.saved) {
+                self.marks.get_mut(*piece as usize).into_iter().for_each(|mark| mark.written = false);
+            }
+            self.log.recycle(frame);
         }
         (self.len, self.log.settled_len) = (len, len);
     }
 
     fn forget(&mut self) {
-        if let Some(frame) = self.log.frames.pop_front() {
-            frame.saved.into_iter().for_each(|(_, version)| self.log.recycle(version.rows));
-        }
+        let frame = self.log.frames.pop_front();
+        self.log.recycle(frame);
     }
 }
 
 impl<T> Log<T> {
-    /// Keeps a buffer for the next turn. One turn can use one for each piece, so more would only hold memory.
-    fn recycle(&mut self, mut buffer: Vec<T>) {
-        if self.pool.len() < self.settled_len.div_ceil(PIECE_ROWS) {
-            buffer.clear();
-            self.pool.push(buffer);
+    /// Keeps a frame's buffers for the next turn. One turn can use one for each piece, so more would only hold memory.
+    #[inline(never)]
+    fn recycle(&mut self, frame: Option<Frame<T>>) {
+        for (_, Version { mut rows, .. }) in frame.map_or(Vec::new(), |frame| frame.saved) {
+            if self.pool.len() < self.settled_len.div_ceil(PIECE_ROWS) {
+                rows.clear();
+                self.pool.push(rows);
+            }
         }
     }
 }

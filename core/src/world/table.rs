@@ -178,6 +178,7 @@ impl<R: Row> Table<R> {
         }
     }
 
+    #[inline(never)]
     fn each<'a>(&'a mut self, visit: &mut dyn FnMut(&'a mut dyn Rows)) {
         visit(&mut self.ids.ids);
         R::each(&mut self.columns, visit);
@@ -242,8 +243,9 @@ impl<R: Row> Part for Table<R> {
     fn commit(&mut self) {
         self.each(&mut |column| column.reveal());
         if !self.doomed.is_empty() {
-            self.doomed.sort_unstable_by(|a, b| b.cmp(a));
+            self.doomed.sort_unstable();
             self.doomed.dedup();
+            self.doomed.reverse();
             R::each(&mut self.columns, &mut |column| column.swap_remove(&self.doomed));
             self.ids.release(&self.doomed);
             self.doomed.clear();
