@@ -41,7 +41,7 @@ pub(crate) struct Scene<'a> {
     pub(crate) ground: Ground<'a>,
     pub(crate) ways: &'a Ways,
     pub(crate) crowd: &'a Crowd,
-    pub(crate) foes: &'a Foes<'a>,
+    pub(crate) foes: &'a Foes,
     pub(crate) buildings: &'a Table<Building>,
     pub(crate) ids: &'a Ids<Unit>,
     pub(crate) owner: &'a [Seat],
@@ -69,9 +69,8 @@ pub(crate) type Deeds = (Vec<Strike>, Vec<(usize, Task)>);
 
 /// Something that a unit has to get near to.
 struct Errand {
-    /// Its nearest point, and its middle.
+    /// Its nearest point.
     at: Vec2,
-    middle: Vec2,
     reach: Fix32,
     activity: Activity,
     victim: Option<Victim>,
@@ -103,11 +102,11 @@ impl Scene<'_> {
                 }
                 // It chose this foe because the way there is clear.
                 Some(errand) if roams => towards = Some(errand.at),
-                Some(errand) => towards = self.steer(row, own.waypoint, tick, errand.at, errand.middle, deeds),
+                Some(errand) => towards = self.steer(row, &mut own, tick, errand.at, deeds),
                 None => activity = *own.activity,
             }
         } else if matches!(task, Task::Move | Task::AttackMove) {
-            (towards, marches) = (self.steer(row, own.waypoint, tick, self.goal[row], self.way[row], deeds), true);
+            (towards, marches) = (self.steer(row, &mut own, tick, self.goal[row], deeds), true);
         } else {
             activity = Activity::Idle;
         }
@@ -132,48 +131,50 @@ impl Scene<'_> {
         self.pos[row].within(self.way[row], self.room[row] * 3 / 2 + Fix32::ONE)
     }
 
-    /// The point to walk straight to, on the way to `goal` by `way`. A unit that can get no nearer gives up.
+    /// The point to walk straight to, on the way to `goal`. A unit that can get no nearer gives up.
     #[inline]
-    fn steer(
-        &self,
-        row: usize,
-        waypoint: &mut Vec2,
-        tick: u32,
-        goal: Vec2,
-        way: Vec2,
-        deeds: &mut Deeds,
-    ) -> Option<Vec2> {
-        let pos = self.pos[row];
-        if tick % PLAN_EVERY == 2 || *waypoint == UNPLANNED || pos.within(*waypoint, ARRIVED) {
-            let corner =
-                if self.ground.is_clear(pos, goal) { Some(STRAIGHT) } else { self.ways.corner(self.ground, pos, way) };
-            *waypoint = corner.unwrap_or(UNPLANNED);
-            if corner.is_none() {
+    fn steer(&self, row: usize, own: &mut Own<'_>, tick: u32, goal: Vec2, deeds: &mut Deeds) -> Option<Vec2> {
+        if tick % PLAN_EVERY == 2 || *own.waypoint == UNPLANNED || own.pos.within(*own.waypoint, ARRIVED) {
+            *own.waypoint = self.plan(row, goal, *own.target, *own.site).unwrap_or(UNPLANNED);
+            if *own.waypoint == UNPLANNED {
                 deeds.1.push((row, Task::Guard));
                 return None;
             }
         }
-        Some(if *waypoint == STRAIGHT { goal } else { *waypoint })
+        Some(if *own.waypoint == STRAIGHT { goal } else { *own.waypoint })
+    }
+
+    /// A unit's next waypoint.
+    #[inline(never)]
+    fn plan(&self, row: usize, goal: Vec2, target: Id<Unit>, site: Id<Building>) -> Option<Vec2> {
+        if self.ground.is_clear(self.pos[row], goal) {
+            return Some(STRAIGHT);
+        }
+        let (to, size) = match self.buildings.row(site) {
+            Some(site) => (self.buildings.pos[site], self.balance.building(self.buildings.kind[site]).size),
+            None => (if target == Id::NONE { self.way[row] } else { goal }, 1),
+        };
+        self.ways.corner(self.ground, self.pos[row], to, size)
     }
 
     /// What a unit has to get near to. None, for this turn, if that has gone.
     #[inline]
     fn errand(&self, row: usize, own: &mut Own<'_>, deeds: &mut Deeds) -> Option<Errand> {
         let (pos, task, range) = (*own.pos, self.task[row], self.balance.unit(self.kind[row]).weapon.range);
-        let fight = |at, middle, victim| Errand { at, middle, reach: range, activity: Activity::Fighting, victim };
-        let work = |at, middle, activity| Errand { at, middle, reach: ARMS_LENGTH, activity, victim: None };
+        let fight = |at, victim| Errand { at, reach: range, activity: Activity::Fighting, victim };
+        let work = |at, activity| Errand { at, reach: ARMS_LENGTH, activity, victim: None };
         let mut errand = if let Some(foe) = self.ids.row(*own.target) {
-            fight(self.pos[foe], self.pos[foe], Some(Victim::Unit(foe)))
+            fight(self.pos[foe], Some(Victim::Unit(foe)))
         } else if let Some(site) = self.buildings.row(*own.site) {
-            let (at, middle) = (self.wall(site, pos), self.buildings.pos[site]);
+            let at = self.wall(site, pos);
             match task {
-                Task::Build => work(at, middle, Activity::Building),
-                Task::Deliver => work(at, middle, Activity::Unloading),
-                _ => fight(at, middle, Some(Victim::Building(site))),
+                Task::Build => work(at, Activity::Building),
+                Task::Deliver => work(at, Activity::Unloading),
+                _ => fight(at, Some(Victim::Building(site))),
             }
         } else if task == Task::Gather {
             let activity = if self.cargo[row] == Resource::Wood { Activity::Chopping } else { Activity::Mining };
-            work(self.ground.wall(self.goal[row], 1, pos), self.goal[row], activity)
+            work(self.ground.wall(self.goal[row], 1, pos), activity)
         } else {
             match task {
                 Task::Guard | Task::AttackMove => self.look(row, own, deeds),

@@ -7,7 +7,7 @@ use crate::{
     act::{Deeds, Own, Scene},
     crowd::Crowd,
     events::tell,
-    foes::{self, Foes},
+    foes::Foes,
     ground::Ground,
     ways::Ways,
 };
@@ -40,7 +40,7 @@ pub(crate) struct Blow {
 
 /// The blows and shots of a turn.
 struct Volley<'a> {
-    foes: &'a Foes<'a>,
+    foes: &'a Foes,
     blows: Vec<Blow>,
     shots: Vec<Event>,
 }
@@ -51,7 +51,7 @@ impl Volley<'_> {
         let mut hit = |victim| self.blows.push(Blow { by, victim, damage: damage(victim) });
         match victim {
             Victim::Unit(_) if weapon.blast > Fix32::ZERO => {
-                self.foes.within(by, line.1, weapon.blast).for_each(|row| hit(Victim::Unit(row)));
+                self.foes.each_within(by, line.1, weapon.blast, |row, _| hit(Victim::Unit(row)));
             }
             _ => hit(victim),
         }
@@ -67,10 +67,10 @@ impl Skirmish {
         if turn.number().is_multiple_of(FORGET_WAYS_EVERY) {
             self.ways.clear();
         }
-        let (zones, before) = (foes::survey(self), self.units.pos.to_vec());
+        let (foes, before) = (Foes::new(self), self.units.pos.to_vec());
         let (balance, ground) = (&*self.balance, Ground::new(&self.tiles, self.balance.tile));
         let (ids, units) = self.units.split();
-        let (crowd, foes) = (Crowd::new(ground.paces(), &before), Foes::new(zones, &units.owner, &before));
+        let crowd = Crowd::new(ground.paces(), &before);
         let scene = Scene {
             turn: turn.number() as u32,
             balance,

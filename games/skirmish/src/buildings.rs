@@ -41,6 +41,7 @@ impl Skirmish {
     }
 
     /// Sets a square of tiles.
+    #[inline(never)]
     pub(crate) fn cover(&mut self, corner: Cell, size: u8, tile: Tile) {
         square(corner, size.into()).for_each(|cell| _ = self.tiles.get_mut(cell).map(|old| *old = tile));
         self.ways.clear();
@@ -212,7 +213,7 @@ impl Skirmish {
             };
             let unit = Unit::new(owner, kind, beside(gate), &self.balance);
             recruits.push(match source {
-                Some((cargo, goal)) => Unit { task: Task::Gather, cargo, goal, ..unit },
+                Some((cargo, goal)) => Unit { task: Task::Gather, cargo, goal, way: goal, ..unit },
                 None if rally == pos => unit,
                 None => Unit { task: Task::AttackMove, goal: beside(way), way, room, ..unit },
             });

@@ -6,15 +6,16 @@ use crate::Skirmish;
 
 /// A zone is 2 to the power of this many paces wide.
 const ZONE_SHIFT: i32 = 2;
+/// A search looks this far first. In a melee that spares it most of the enemies in sight.
+const CLOSE: Fix32 = Fix32::int(4);
 
 /// Who is near whom, as the turn found them.
-pub(crate) struct Foes<'a> {
+pub(crate) struct Foes {
     /// For each zone, a bit for each seat that has a unit or a building within sight or range of it.
     zones: Vec<u8>,
     width: usize,
-    owners: &'a [Seat],
-    /// The units that have an enemy near.
-    front: SpatialIndex,
+    /// The units that have an enemy near, seat by seat, so that a search never wades through friends.
+    fronts: Vec<SpatialIndex>,
 }
 
 #[inline]
@@ -37,8 +38,7 @@ fn spread(zones: &mut [u8], stride: usize) {
 }
 
 /// The zones of a world, and how many there are in a row.
-#[inline(never)]
-pub(crate) fn survey(world: &Skirmish) -> (Vec<u8>, usize) {
+fn survey(world: &Skirmish) -> (Vec<u8>, usize) {
     let (ground, balance, buildings) = (world.ground(), &*world.balance, &world.buildings);
     let width = (ground.paces() >> ZONE_SHIFT) as usize + 1;
     let mut zones = vec![0; width * width];
@@ -61,12 +61,18 @@ pub(crate) fn survey(world: &Skirmish) -> (Vec<u8>, usize) {
     (zones, width)
 }
 
-impl<'a> Foes<'a> {
-    pub(crate) fn new((zones, width): (Vec<u8>, usize), owners: &'a [Seat], units: &[Vec2]) -> Self {
-        let rows = units.iter().zip(owners).enumerate();
-        let front = rows.filter(|&(_, (&pos, &owner))| zones[zone(width, pos)] & !bit(owner) != 0);
-        let front = SpatialIndex::new(Fix32::int(4), front.map(|(row, (&pos, _))| (row, pos)));
-        Self { zones, width, owners, front }
+impl Foes {
+    #[inline(never)]
+    pub(crate) fn new(world: &Skirmish) -> Self {
+        let ((zones, width), mut fronts) = (survey(world), vec![Vec::new(); world.players.len()]);
+        for (row, (&pos, &owner)) in world.units.pos.iter().zip(&world.units.owner).enumerate() {
+            if zones[zone(width, pos)] & !bit(owner) != 0
+                && let Some(front) = fronts.get_mut(owner.index())
+            {
+                front.push((row, pos));
+            }
+        }
+        Self { zones, width, fronts: fronts.into_iter().map(|front| SpatialIndex::new(CLOSE, front)).collect() }
     }
 
     /// False if nothing of another seat's is within sight or range.
@@ -75,14 +81,30 @@ impl<'a> Foes<'a> {
         self.zones[zone(self.width, pos)] & !bit(of) != 0
     }
 
+    /// Visits the row and place of each enemy unit within `radius`.
+    #[inline]
+    pub(crate) fn each_within(&self, of: Seat, pos: Vec2, radius: Fix32, mut visit: impl FnMut(usize, Vec2)) {
+        for (seat, front) in (0..).map(Seat).zip(&self.fronts) {
+            if seat != of {
+                front.within(pos, radius).for_each(|(row, at)| visit(row, at));
+            }
+        }
+    }
+
     /// The row and place of the nearest enemy unit.
     #[inline(never)]
     pub(crate) fn nearest(&self, of: Seat, pos: Vec2, radius: Fix32) -> Option<(usize, Vec2)> {
-        self.front.nearest(pos, radius, |row| self.owners[row] != of)
-    }
-
-    /// The rows of the enemy units within `radius`.
-    pub(crate) fn within(&self, of: Seat, pos: Vec2, radius: Fix32) -> impl Iterator<Item = usize> {
-        self.front.within(pos, radius).map(|(row, _)| row).filter(move |&row| self.owners[row] != of)
+        let (mut reach, mut best, mut found) = (radius.min(CLOSE), Fix64::MAX, None);
+        loop {
+            self.each_within(of, pos, reach, |row, at| {
+                if pos.distance_squared(at) < best {
+                    (best, found) = (pos.distance_squared(at), Some((row, at)));
+                }
+            });
+            if found.is_some() || reach >= radius {
+                return found;
+            }
+            reach = radius;
+        }
     }
 }

@@ -135,6 +135,7 @@ impl<'a> Ground<'a> {
     }
 
     /// The middle of the nearest accepted tile that is at most `reach` tiles from `point` along each axis.
+    #[inline(never)]
     pub(crate) fn nearest(self, point: Vec2, reach: i32, accept: &dyn Fn(Cell) -> bool) -> Option<Vec2> {
         let (from, mut best, mut found) = (self.cell(point), Fix64::MAX, None);
         for y in (from.y - reach).max(0)..(from.y + reach + 1).min(self.side) {
@@ -149,12 +150,14 @@ impl<'a> Ground<'a> {
     }
 
     /// `point` if it is open, else the middle of the nearest open tile.
+    #[inline(never)]
     pub(crate) fn nearest_open(self, point: Vec2) -> Vec2 {
         let within = |reach| self.nearest(point, reach, &|cell| self.at(cell).is_open());
         if self.is_open(point) { point } else { within(3).or_else(|| within(self.side)).unwrap_or(point) }
     }
 
     /// The nearest tile of a resource that a worker can stand beside.
+    #[inline(never)]
     pub(crate) fn nearest_source(self, point: Vec2, reach: i32, resource: Resource) -> Option<Vec2> {
         let exposed = |cell: Cell| SIDES.iter().any(|&(dx, dy)| self.at(cell.offset(dx, dy)).is_open());
         self.nearest(point, reach, &|cell| Resource::of(self.at(cell)) == Some(resource) && exposed(cell))

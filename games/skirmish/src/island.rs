@@ -13,7 +13,7 @@ use crate::{
 const CLEARING: Fix32 = Fix32::int(8);
 /// From a hall to its gold, and to the middle of its grove, where x points to the middle of the island.
 const HOME_GOLD: Vec2 = Vec2::new(Fix32::lit("-3.5"), Fix32::lit("-4.5"));
-const HOME_GROVE: Vec2 = Vec2::new(Fix32::lit("-3.7"), Fix32::lit("6.1"));
+const HOME_GROVE: Vec2 = Vec2::new(Fix32::lit("-3.3"), Fix32::lit("5.4"));
 /// The trees in the grove of each home.
 const GROVE_TREES: u32 = 36;
 /// Half the width of a road.
@@ -44,6 +44,7 @@ impl Layout {
     }
 
     /// The turn about the middle that takes the west to a seat's share of the island.
+    #[inline(never)]
     pub(crate) fn bearing(&self, seat: Seat) -> Angle {
         self.turned + Angle::from_bits(((u32::from(seat.0) << 16) / self.seats) as u16)
     }
@@ -58,6 +59,7 @@ impl Layout {
     }
 
     /// The middle tile of a seat's first hall.
+    #[inline(never)]
     pub(crate) fn hall(&self, seat: Seat) -> Cell {
         Cell::at(self.middle() + Vec2::int(-self.home, 0).rotated(self.bearing(seat)))
     }
@@ -68,6 +70,7 @@ impl Layout {
     }
 
     /// Turns the land within `radius` of each seat's point into `tile`. Only grass is built on, and nothing is flooded.
+    #[inline(never)]
     fn paint(&self, tiles: &mut Grid<Tile>, offset: Vec2, radius: Fix32, tile: Tile) {
         for centre in self.for_all(offset) {
             let reach = radius.ceil();
@@ -125,15 +128,21 @@ impl Layout {
         // These are counted out, so that every home has exactly as much.
         for (seat, prize) in (0..).map(Seat).zip(self.for_all(prize)) {
             let beside_hall = |offset: Vec2| self.hall(seat).centre() + offset.rotated(self.bearing(seat));
-            for vein in [beside_hall(HOME_GOLD), prize] {
-                square(Cell::new(vein.x.round() - 1, vein.y.round() - 1), 2).for_each(|cell| tiles[cell] = Tile::Gold);
+            // The walk between the hall and a square of tiles is what sets the income, so it is the same for all.
+            let (hall, ideal) = (self.hall(seat), beside_hall(HOME_GOLD) - Vec2::int(1, 1) / 2);
+            let walk_squared = |corner: Cell, size: i32| {
+                let gap = |first: i32, middle: i32| (first - middle - 2).max(middle - 1 - first - size).max(0);
+                gap(corner.x, hall.x).pow(2) + gap(corner.y, hall.y).pow(2)
+            };
+            let own = Ground::new(&tiles, 1).nearest(ideal, 2, &|cell| (8..=10).contains(&walk_squared(cell, 2)));
+            for corner in [Cell::at(own.unwrap_or(ideal)), Cell::new(prize.x.round() - 1, prize.y.round() - 1)] {
+                square(corner, 2).for_each(|cell| tiles[cell] = Tile::Gold);
             }
+            let grove = beside_hall(HOME_GROVE);
             for _ in 0..GROVE_TREES {
                 let ground = Ground::new(&tiles, 1);
-                let free = |cell: Cell| {
-                    ground.at(cell) == Tile::Grass && !cell.centre().within(beside_hall(Vec2::ZERO), Fix32::int(4))
-                };
-                if let Some(spot) = ground.nearest(beside_hall(HOME_GROVE), 6, &free) {
+                let free = |cell: Cell| ground.at(cell) == Tile::Grass && walk_squared(cell, 1) >= 8;
+                if let Some(spot) = ground.nearest(grove, 6, &free) {
                     tiles[Cell::at(spot)] = Tile::Tree;
                 }
             }

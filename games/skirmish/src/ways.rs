@@ -7,27 +7,27 @@ use phalanx_core::*;
 
 use crate::{
     Tile,
-    ground::{Ground, SIDES},
+    ground::{Ground, square},
 };
 
 /// How many tiles along its way a unit looks for the furthest that it can walk straight to.
 const LOOK_AHEAD: usize = 8;
 const UNREACHED: u16 = u16::MAX;
 
-/// For each tile as a goal, the steps to it from every tile. They are found when first needed, and hold until a tile
+/// For each tile as a goal, alone or as the middle of a building, the steps to it from every tile. They are found when first needed, and hold until a tile
 /// opens or closes.
-pub(crate) struct Ways(Vec<Cache<Box<[u16]>>>);
+pub(crate) struct Ways(Vec<[Cache<Box<[u16]>>; 2]>);
 
 impl Ways {
     pub(crate) fn new(ground: Ground<'_>) -> Self {
-        Self(ground.tiles.iter().map(|_| Cache::new()).collect())
+        Self(ground.tiles.iter().map(|_| Default::default()).collect())
     }
 
-    /// The next point to walk straight to on the way to `to`. None if the unit is as near as it can get.
+    /// The next point to walk straight to on the way to the square of `size` tiles about `to`. None if the unit is as near as it can get.
     #[inline(never)]
-    pub(crate) fn corner(&self, ground: Ground<'_>, from: Vec2, to: Vec2) -> Option<Vec2> {
+    pub(crate) fn corner(&self, ground: Ground<'_>, from: Vec2, to: Vec2, size: u8) -> Option<Vec2> {
         let goal = ground.index(ground.cell(to))?;
-        let steps = self.0[goal].get(|| flood(ground, goal));
+        let steps = self.0[goal][usize::from(size > 1)].get(|| flood(ground, to, size));
         let (mut cell, mut corner) = (ground.cell(from), None);
         for _ in 0..LOOK_AHEAD {
             let Some(next) = downhill(ground, steps, cell) else { break };
@@ -42,19 +42,19 @@ impl Ways {
 
 /// The open neighbour that is fewest steps from the goal, if it is fewer than `cell` is.
 fn downhill(ground: Ground<'_>, steps: &[u16], cell: Cell) -> Option<Cell> {
-    let at = |dx, dy| {
-        let open = ground.index(cell.offset(dx, dy)).filter(|&index| ground.tiles[index].is_open());
-        open.map_or(UNREACHED, |index| steps[index])
-    };
-    let (mut best, mut found) = (at(0, 0), None);
-    for (dx, dy) in SIDES {
-        let side = at(dx, dy);
-        // The diagonal between this side and the next, if it cuts no corner.
-        let diagonal = if side.max(at(-dy, dx)) < UNREACHED { at(dx - dy, dy + dx) } else { UNREACHED };
-        for (steps, dx, dy) in [(side, dx, dy), (diagonal, dx - dy, dy + dx)] {
-            if steps < best {
-                (best, found) = (steps, Some(cell.offset(dx, dy)));
-            }
+    // Clockwise, so each diagonal lies between the two sides whose corner it must not cut.
+    const ROUND: [(i32, i32); 8] = [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)];
+    let (from, mut round) = (ground.index(cell)?, [UNREACHED; 8]);
+    for (found, (dx, dy)) in round.iter_mut().zip(ROUND) {
+        let index = from.wrapping_add_signed((dy * ground.side + dx) as isize);
+        if ground.tiles.get(index).is_some_and(|tile| tile.is_open()) {
+            *found = steps[index];
+        }
+    }
+    let (mut best, mut found) = (steps[from], None);
+    for (way, (dx, dy)) in ROUND.into_iter().enumerate() {
+        if round[way] < best && (way % 2 == 0 || round[way - 1].max(round[(way + 1) % 8]) < UNREACHED) {
+            (best, found) = (round[way], Some(Cell::new(cell.x + dx, cell.y + dy)));
         }
     }
     found
@@ -63,11 +63,15 @@ fn downhill(ground: Ground<'_>, steps: &[u16], cell: Cell) -> Option<Cell> {
 /// Counts the steps from `goal` over open ground, then through one blocked tile and on, then through two, and so on.
 /// So a goal that is blocked or walled in draws units to where the wall is thinnest.
 #[inline(never)]
-fn flood(ground: Ground<'_>, goal: usize) -> Box<[u16]> {
+fn flood(ground: Ground<'_>, goal: Vec2, size: u8) -> Box<[u16]> {
     let (tiles, side) = (ground.tiles, ground.side as usize);
     let mut steps = vec![UNREACHED; tiles.len()].into_boxed_slice();
-    let (mut queue, mut walls) = (Vec::with_capacity(tiles.len()), vec![goal]);
-    steps[goal] = 0;
+    let corner = if size > 1 { ground.corner_of(goal, size) } else { ground.cell(goal) };
+    let (mut queue, mut walls) = (Vec::with_capacity(tiles.len()), Vec::new());
+    for index in square(corner, size.into()).filter_map(|cell| ground.index(cell)) {
+        steps[index] = 0;
+        walls.push(index);
+    }
     while !walls.is_empty() {
         queue.clear();
         queue.append(&mut walls);

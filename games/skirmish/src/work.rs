@@ -12,6 +12,7 @@ const REPAIR_SLOWNESS: i64 = 4;
 pub(crate) const SITE_SHARE: i32 = 10;
 
 /// Adds to a seat's figure.
+#[inline(never)]
 pub(crate) fn credit(column: &mut Column<u32>, seat: Seat, amount: u32) {
     if let Some(&before) = column.get(seat.index()) {
         column[seat.index()] = before.saturating_add(amount);
@@ -19,6 +20,7 @@ pub(crate) fn credit(column: &mut Column<u32>, seat: Seat, amount: u32) {
 }
 
 /// Takes from a seat's figure.
+#[inline(never)]
 pub(crate) fn debit(column: &mut Column<u32>, seat: Seat, amount: u32) {
     if let Some(&before) = column.get(seat.index()) {
         column[seat.index()] = before.saturating_sub(amount);
@@ -27,6 +29,7 @@ pub(crate) fn debit(column: &mut Column<u32>, seat: Seat, amount: u32) {
 
 impl Skirmish {
     /// Gives a unit a new task, with no target or site yet.
+    #[inline(never)]
     pub(crate) fn assign(&mut self, row: usize, task: Task, goal: Vec2) {
         let units = &mut *self.units;
         (units.task[row], units.goal[row], units.way[row], units.waypoint[row]) = (task, goal, goal, UNPLANNED);
@@ -34,6 +37,7 @@ impl Skirmish {
     }
 
     /// Sends a unit to the building in row `site`.
+    #[inline(never)]
     pub(crate) fn assign_site(&mut self, row: usize, task: Task, site: usize) {
         self.assign(row, task, self.buildings.pos[site]);
         self.units.site[row] = self.buildings.ids()[site];
@@ -74,6 +78,7 @@ impl Skirmish {
     }
 
     /// Sends a worker to the nearest hall. Its goal stays, as the place to come back to.
+    #[inline(never)]
     fn deliver(&mut self, row: usize) {
         let hall = self.nearest_building(self.units.owner[row], self.units.pos[row], &|site| self.is_hall(site));
         self.assign(row, if hall.is_some() { Task::Deliver } else { Task::Guard }, self.units.goal[row]);

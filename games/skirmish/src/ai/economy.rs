@@ -163,7 +163,7 @@ impl Mind<'_> {
             return Some((Structure::Hall, gold));
         }
         let building = sites(Structure::Barracks) + sites(Structure::Stable) + sites(Structure::Workshop) > 0;
-        let due = schools as u32 <= self.age / (MINUTE * 2 / 3) && schools < 3 || purse.gold >= RICH && room > 0;
+        let due = schools as u32 <= self.age / (MINUTE * 2 / 3) && schools < 4 || purse.gold >= RICH && room > 0;
         if schools < self.habits.schools && !building && due {
             let kind = match (barracks, stables, workshops) {
                 (0, ..) => Structure::Barracks,

@@ -24,6 +24,8 @@ struct Habits {
     /// The most fighters that it keeps, and how many make a wave, in squads.
     army: usize,
     wave: usize,
+    /// The army that it wants before it attacks, in tenths of its rival's. That falls by one in each minute.
+    lead: u32,
     /// It attacks nobody before this turn of the match.
     peace: u32,
     /// The fighter that it likes best.
@@ -41,6 +43,7 @@ impl Habits {
             schools: 6,
             army: usize::MAX,
             wave: 8 + pick(16, 14),
+            lead: 11 + pick(4, 4) as u32,
             peace: 0,
             favourite,
             towers: pick(24, 2),
@@ -116,16 +119,19 @@ pub(crate) fn think(world: &Skirmish, seat: Seat, turn: &Turn<Event>) -> Vec<Ord
 }
 
 impl Mind<'_> {
+    #[inline(never)]
     fn group(&self, rows: &[usize]) -> Group {
         Group::Units(rows.iter().take(MAX_GROUP).map(|&row| self.world.units.ids()[row]).collect())
     }
 
     /// How many it has of a kind of building, sites included.
+    #[inline(never)]
     fn count(&self, kind: Structure) -> usize {
         self.buildings.iter().filter(|&&row| self.world.buildings.kind[row] == kind).count()
     }
 
     /// The open ground in front of its home.
+    #[inline(never)]
     fn yard(&self) -> Vec2 {
         let ground = self.world.ground();
         ground.nearest_open(self.home.towards(ground.middle(), ground.span(6)))

@@ -12,6 +12,7 @@ const DANGER: i32 = 6;
 
 impl Mind<'_> {
     /// What a seat's fighters cost.
+    #[inline(never)]
     fn strength(&self, seat: Seat) -> u64 {
         let worth = |&kind: &Kind| self.worth(kind) * u64::from(self.census[seat.index() % 8][kind as usize]);
         Kind::ALL[1..].iter().map(worth).sum()
@@ -22,6 +23,7 @@ impl Mind<'_> {
         u64::from(cost.gold) + u64::from(cost.wood) + 1
     }
 
+    #[inline(never)]
     fn worth_of(&self, rows: &[usize]) -> u64 {
         rows.iter().map(|&row| self.worth(self.world.units.kind[row])).sum()
     }
@@ -97,8 +99,7 @@ impl Mind<'_> {
         let (own, theirs) = (self.strength(self.seat), self.strength(rival));
         let squads = all.len() / world.balance.squad.max(1) as usize;
         let full = world.players.population[self.seat.index()] + 3 * world.balance.squad > world.balance.max_housing;
-        // It wants a clear lead at first, and less of one as the match goes on.
-        let lead = 14 - u64::from(self.age / MINUTE).min(6);
+        let lead = u64::from(self.habits.lead.saturating_sub(self.age / MINUTE).max(8));
         let ready = squads >= self.habits.wave.min(self.habits.army) && own * 10 >= theirs * lead || full;
         let committed = self.worth_of(&afield) * 2 > own && own * 10 >= theirs * 7;
         if raiders.is_empty() && (ready || committed) {

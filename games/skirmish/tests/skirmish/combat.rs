@@ -83,9 +83,10 @@ fn a_stone_hurts_several_enemies_and_no_friend() {
                 soldier.weapon.damage = [0, 0]\narcher.weapon.damage = [0, 0]\nrider.weapon.damage = [0, 0]";
     let mut game = Match::with_pack(40, pack).unwrap();
     game.play(1);
-    game.order(0, Order::AttackMove { who: Group::Army, to: game.middle() }).unwrap();
     let who = Group::Units(game.units(1, |kind| !matches!(kind, Kind::Worker | Kind::Catapult)));
     game.order(1, Order::Move { who, to: game.middle() }).unwrap();
+    game.play(300);
+    game.order(0, Order::AttackMove { who: Group::Army, to: game.middle() }).unwrap();
     game.until(|event| matches!(event, Event::Shot { blast, .. } if *blast > Fix32::ZERO).then_some(()));
     let hurt = |seat| {
         let units = game.army(seat).into_iter().map(|id| game.unit(id));

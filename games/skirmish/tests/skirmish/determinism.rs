@@ -5,7 +5,7 @@ use crate::*;
 #[test]
 fn dropping_the_caches_in_every_turn_changes_nothing() {
     let [mut kept, mut dropped] = [(); 2].map(|()| Match::new(3, 3, 120).with_ai(0..3));
-    for turn in 1..=2 * MINUTE {
+    for turn in 1..=3 * MINUTE {
         dropped.engine.drop_caches().unwrap();
         assert_eq!(kept.next_print(), dropped.next_print(), "turn {turn}");
     }

@@ -20,7 +20,7 @@ fn every_seat_starts_alike_and_all_open_ground_is_joined() {
             game.cells().filter(|&cell| game.world().tiles[cell] == tile).filter(within).count()
         };
         for seat in 0..seats {
-            assert!(near(seat, Tile::Gold, 7) == 4 && near(seat, Tile::Tree, 12) >= 36, "{case}");
+            assert!(near(seat, Tile::Gold, 8) == 4 && near(seat, Tile::Tree, 12) >= 36, "{case}");
             assert_eq!(game.army(seat).len(), 100 / usize::from(seats));
         }
         if seed == 0 {

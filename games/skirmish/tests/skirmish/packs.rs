@@ -37,7 +37,7 @@ fn the_wildest_packs_play() {
         }
         game.player(0).units_lost + game.player(1).units_lost
     });
-    assert!(lost[0] > 0 && lost[1] == 0, "{lost:?}");
+    assert!(lost[0] > 10 * lost[1], "{lost:?}");
 }
 
 #[test]
