@@ -2,43 +2,26 @@
 
 use std::{
     fs::{self, File},
-    io::Write,
+    io::{self, Read, Write},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, ensure};
-use phalanx_netcode::{
-    GameId,
-    file::{Ending, Reader},
-};
-
-use crate::output::note;
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// Opens a match file, checks all its records, and warns if it is cut off.
-pub fn open_match<'a>(path: &Path, bytes: &'a [u8]) -> Result<Reader<'a>> {
-    let context = || path.display().to_string();
-    let reader = Reader::open(bytes).with_context(context)?;
-    let mut all = reader.clone();
-    all.try_for_each(|record| record.map(drop)).with_context(context)?;
-    if all.unread() > 0 {
-        note(format_args!("warning: {} is cut off; its last {} bytes are no whole record", context(), all.unread()));
-    }
-    Ok(reader)
+/// The first bytes of a file, which tell its kind.
+pub fn read_start(path: &Path) -> Result<Vec<u8>> {
+    File::open(path).and_then(|mut file| sniff(&mut file)).with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// Refuses a match file that is of another game, module or packs.
-pub fn check_game(path: &Path, recorded: &GameId, given: &GameId) -> Result<()> {
-    recorded.difference(&path.display().to_string(), given).map_or(Ok(()), |how| Err(anyhow::Error::msg(how)))
-}
-
-/// The end of a save, replay or journal of `game`.
-pub fn read_ending(path: &Path, game: &GameId) -> Result<Ending> {
-    let ending = Ending::read(open_match(path, &read(path)?)?)?;
-    check_game(path, &ending.header().game, game).map(|()| ending)
+/// Reads as much as tells a file's kind. So no more than this is read of a wrong one, however large.
+pub fn sniff(file: &mut File) -> io::Result<Vec<u8>> {
+    const SNIFFED_BYTES: u64 = 512;
+    let mut bytes = Vec::new();
+    file.take(SNIFFED_BYTES).read_to_end(&mut bytes).map(|_| bytes)
 }
 
 /// A file that takes the place of another only once it is whole, so a failure leaves the old one as it was.
@@ -67,9 +50,20 @@ impl Replacement {
 
     pub fn finish(mut self, last: &[u8]) -> Result<()> {
         self.write(last)?;
-        let replaced =
-            (self.draft != self.path).then(|| self.file.sync_all().and_then(|()| fs::rename(&self.draft, &self.path)));
-        replaced.unwrap_or(Ok(())).with_context(|| format!("cannot write {}", self.path.display()))
+        let replaced = if self.draft == self.path { Ok(()) } else { self.replace() };
+        replaced.with_context(|| format!("cannot write {}", self.path.display()))
+    }
+
+    fn replace(&self) -> io::Result<()> {
+        if let Ok(old) = fs::metadata(&self.path) {
+            // Not every file system has permissions.
+            _ = self.file.set_permissions(old.permissions());
+        }
+        self.file.sync_all()?;
+        fs::rename(&self.draft, &self.path)?;
+        // So that the new name outlasts a power cut. Not every system can sync a folder, and the old file is whole.
+        _ = std::path::absolute(&self.path).and_then(|path| File::open(path.with_file_name(""))?.sync_all());
+        Ok(())
     }
 }
 

@@ -5,7 +5,9 @@ mod demo;
 mod files;
 mod games;
 mod http;
+mod inspect;
 mod interrupt;
+mod match_file;
 mod matches;
 mod options;
 mod output;
@@ -45,6 +47,16 @@ enum Command {
     Run(run::Arguments),
     /// Play one match on every target, and compare every turn
     Verify(verify::Arguments),
+    /// Play a match file again, checking each recorded print, and cut a save from it
+    Replay(inspect::replay::Arguments),
+    /// Show a match file's commands, events, seat changes and prints, turn by turn
+    Log(inspect::log::Arguments),
+    /// Show the world after a turn of a match file, one entity a line
+    Dump(inspect::dump::Arguments),
+    /// Find the first turn at which two match files part, and the fields
+    Diff(inspect::diff::Arguments),
+    /// Carry a save over to a patched game or other packs
+    Migrate(inspect::migrate::Arguments),
     /// List a relay's stored matches, or download one
     Matches(matches::Arguments),
 }
@@ -83,6 +95,11 @@ fn main() -> ExitCode {
         Command::Bot(traced) => bot::main(&traced.arguments, output),
         Command::Run(arguments) => run::main(&arguments, output),
         Command::Verify(arguments) => verify::main(&arguments, output),
+        Command::Replay(arguments) => inspect::replay::main(&arguments, output),
+        Command::Log(arguments) => inspect::log::main(&arguments, output),
+        Command::Dump(arguments) => inspect::dump::main(&arguments, output),
+        Command::Diff(arguments) => inspect::diff::main(&arguments, output),
+        Command::Migrate(arguments) => inspect::migrate::main(&arguments, output),
         Command::Matches(arguments) => matches::main(&arguments, output),
     };
     ExitCode::from(status.unwrap_or_else(|error| output.failure(&error)) as u8)

@@ -69,8 +69,11 @@ impl Output {
         if self.json {
             _ = line(json!({ "error": format!("{error:#}") }));
         }
-        let differs =
-            matches!(error.downcast_ref(), Some(phalanx_inspect::Error::Replay(ReplayError::OtherPrint { .. })));
+        let replay = error.downcast_ref().or(match error.downcast_ref() {
+            Some(phalanx_inspect::Error::Replay(error)) => Some(error),
+            _ => None,
+        });
+        let differs = matches!(replay, Some(ReplayError::OtherPrint { .. }));
         if differs { Status::Difference } else { Status::Failure }
     }
 }

@@ -9,9 +9,10 @@ use phalanx_netcode::Header;
 use serde_json::json;
 
 use crate::{
-    files::{Replacement, read_ending},
+    files::Replacement,
     games::{Game, Running},
     interrupt::{self, interrupted},
+    match_file::{MatchFile, Reading},
     options::{EngineOptions, SetupOptions},
     output::{self, Output, Status},
 };
@@ -31,6 +32,9 @@ pub struct Arguments {
     /// Write a replay
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
+    /// Put a snapshot to seek from into the replay every N turns; fewer if the world is large [default: 1000]
+    #[arg(long, value_name = "N", conflicts_with = "load", value_parser = clap::value_parser!(u32).range(1..))]
+    snapshot_every: Option<u32>,
     /// Write a save after the last turn
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
@@ -84,12 +88,15 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
 }
 
 fn begin(arguments: &Arguments) -> Result<OfflineMatch<Box<dyn Simulation>>> {
-    let game = Game::find(&arguments.game)?.run(&arguments.engine)?.with_packs(&arguments.setup.packs)?;
-    let Running { simulation, description, id, .. } = game;
+    let (game, SetupOptions { packs, .. }) = (Game::find(&arguments.game)?.run(&arguments.engine)?, &arguments.setup);
     let Some(path) = &arguments.load else {
-        return Ok(OfflineMatch::start(simulation, Header::offline(id, arguments.setup.setup(&description, 1)?))?);
+        let Running { simulation, description, id, .. } = game.with_packs(packs)?;
+        let mut header = Header::offline(id, arguments.setup.setup(&description, 1)?);
+        header.settings.snapshot_every = arguments.snapshot_every.unwrap_or(header.settings.snapshot_every);
+        return Ok(OfflineMatch::start(simulation, header)?);
     };
-    let ending = read_ending(path, &id)?;
-    arguments.setup.check_against(path, &ending.header().setup, &description)?;
-    OfflineMatch::resume(simulation, &id, &ending).with_context(|| path.display().to_string())
+    let file = MatchFile::open(path, &Reading::default())?;
+    let Running { simulation, description, id, .. } = file.join(game, packs)?;
+    arguments.setup.check_against(path, &file.timeline.header().setup, &description)?;
+    OfflineMatch::resume(simulation, &id, &file.timeline).with_context(|| path.display().to_string())
 }

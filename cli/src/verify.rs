@@ -2,16 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Error, Result, bail, ensure};
+use anyhow::{Error, Result, ensure};
 use phalanx_build::Crate;
 use phalanx_core::Workers;
 use phalanx_inspect::verify::{self, Harness, Subject, Target, Verdict};
-use phalanx_netcode::{Digest, GameId, Header, file::Reader};
+use phalanx_netcode::{
+    GameId, Header,
+    file::{Reader, Timeline},
+};
 use serde_json::{Value, json};
 
 use crate::{
-    files::{self, check_game, open_match},
+    files,
     games::{BUILT_IN, Game, VECTORS},
+    match_file::{MatchFile, Reading},
     options::{SetupOptions, TimeLimit},
     output::{self, Output, Status, note},
 };
@@ -45,7 +49,7 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
         names if names.is_empty() || names == ["all"] => Target::ALL.into(),
         names => names.iter().map(|name| name.trim().parse()).collect::<Result<Vec<_>, _>>().map_err(Error::msg)?,
     };
-    let (game, packs, recording) = prepare(arguments)?;
+    let (game, packs, file) = prepare(arguments)?;
     let vectors = Game::from(&VECTORS);
     let links = [&game, &vectors].map(|game| game.link.map(|link| move || link(Workers::default())));
     let [game, vectors] =
@@ -55,9 +59,8 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
             source: game.source.as_ref(),
             linked: link.as_ref().map(|link| link as _),
         });
-    let file = open_match(&arguments.subject, &recording)?;
     let GameId { name, module, .. } = file.header().game.clone();
-    let harness = Harness::new(game, vectors, file, arguments.turns.unwrap_or(u64::MAX), arguments.limit.time_limit)?;
+    let harness = Harness::new(game, vectors, &file, arguments.turns.unwrap_or(u64::MAX), arguments.limit.time_limit)?;
     let (turns, commands, vectors) = harness.size();
 
     let text = |line: String| {
@@ -115,9 +118,9 @@ fn describe(verdict: &Verdict) -> (&'static str, String) {
 }
 
 /// The game, its packs, and the match file to play: the one that was given, or a new recording.
-fn prepare(arguments: &Arguments) -> Result<(Game, Vec<Vec<u8>>, Vec<u8>)> {
+fn prepare(arguments: &Arguments) -> Result<(Game, Vec<Vec<u8>>, Timeline<'static>)> {
     let (path, limit) = (&arguments.subject, arguments.limit.time_limit);
-    let bytes = if path.is_file() { files::read(path)? } else { Vec::new() };
+    let bytes = if path.is_file() { files::read_start(path)? } else { Vec::new() };
     if !Reader::recognises(&bytes) {
         ensure!(
             bytes.is_empty() || bytes.starts_with(b"\0asm"),
@@ -127,31 +130,15 @@ fn prepare(arguments: &Arguments) -> Result<(Game, Vec<Vec<u8>>, Vec<u8>)> {
         let game = find(path)?;
         let running = game.instantiate(limit)?.with_packs(&arguments.setup.packs)?;
         let header = Header::offline(running.id, arguments.setup.setup(&running.description, 1)?);
-        return Ok((
-            game,
-            running.packs,
-            verify::record(running.simulation, header, arguments.turns.unwrap_or(DEFAULT_TURNS))?,
-        ));
+        let recorded = verify::record(running.simulation, header, arguments.turns.unwrap_or(DEFAULT_TURNS))?;
+        return Ok((game, running.packs, Timeline::read(recorded)?));
     }
     let SetupOptions { seed, seats, rules, packs } = &arguments.setup;
     ensure!(seed.is_none() && seats.is_none() && rules.is_empty(), "a match file has its own seed, seats and rules");
-    let recorded = Reader::open(&bytes).with_context(|| path.display().to_string())?.header().game.clone();
-    let game = arguments.game.as_deref().map_or_else(|| by_digest(path, &recorded), find)?;
-    let mut given = game.instantiate(limit)?.with_packs(packs)?;
-    if packs.is_empty() {
-        // A relay keeps each pack by its digest, beside its journals.
-        let folder = std::path::absolute(path)?.with_file_name("../packs");
-        for pack in &recorded.packs {
-            if let Some(bytes) =
-                files::read(&folder.join(pack.digest.to_string())).ok().filter(|bytes| Digest::of(bytes) == pack.digest)
-            {
-                given.id.packs.push(pack.clone());
-                given.packs.push(bytes);
-            }
-        }
-    }
-    check_game(path, &recorded, &given.id)?;
-    Ok((game, given.packs, bytes))
+    let file = MatchFile::open(path, &Reading::default())?;
+    let game = arguments.game.as_deref().map_or_else(|| file.find_module(), find)?;
+    let packs = file.join(game.instantiate(limit)?, packs)?.packs;
+    Ok((game, packs, file.timeline))
 }
 
 /// A game by name or path, or from the crate in a folder.
@@ -162,20 +149,4 @@ fn find(path: &Path) -> Result<Game> {
     let mut game = Game::read(&Crate::open(path)?.module()?.path)?;
     game.source = Some(path.into());
     Ok(game)
-}
-
-/// The module of a match file: built in, beside the file, or kept by the relay that wrote it.
-fn by_digest(file: &Path, game: &GameId) -> Result<Game> {
-    if let Some(built_in) = BUILT_IN.iter().find(|built_in| Digest::of(built_in.module) == game.module) {
-        return Ok(built_in.into());
-    }
-    let folder = std::path::absolute(file)?.with_file_name("");
-    let beside = folder.read_dir()?.flatten().map(|entry| entry.path());
-    for path in beside.chain([folder.join(format!("../modules/{}.wasm", game.module))]) {
-        let module = path.extension().filter(|&ending| ending == "wasm").and_then(|_| Game::read(&path).ok());
-        if let Some(module) = module.filter(|module| Digest::of(&module.module) == game.module) {
-            return Ok(module);
-        }
-    }
-    bail!("{} was played with {game}, which was not found; name it with --game", file.display())
 }

@@ -165,6 +165,7 @@ fn a_rebase_that_goes_back_supersedes_the_turns_prints_and_snapshots_after_it() 
     author.play(30, 1).snapshot(20).rebase(10).play(25, -1);
     let mut viewer = Viewer::new(&author.bytes);
     assert_eq!((viewer.file.last(), viewer.file.print(26), viewer.file.landmark(20)), (25, None, None));
+    assert_eq!(viewer.file.withdrawn(22), None, "that print was of other commands");
     assert_eq!(viewer.seek(22), Ok((author.print(22), (10..=22).collect())));
     assert_eq!(viewer.play_all(), Vec::from_iter((1..=25).map(|turn| (turn, true, false))));
     assert_eq!(viewer.file.ending().replay(&game(), &mut World::new()), Ok(author.ledger));
@@ -174,12 +175,13 @@ fn a_rebase_that_goes_back_supersedes_the_turns_prints_and_snapshots_after_it() 
 fn a_rebase_whose_world_does_not_follow_from_the_stream_is_loaded() {
     let (mut author, mut other) = (Author::new(), Author::new());
     let world = other.play(10, -1).past[10].unpack().unwrap();
-    author.play(12, 1);
+    let before_repair = author.play(12, 1).print(12);
     author.past[10] = Snapshot::pack(author.past[10].ledger.clone(), other.print(10), &world);
     author.rebase(10).play(13, 1);
     let mut viewer = Viewer::new(&author.bytes);
     assert_eq!(viewer.play_all(), Vec::from_iter((1..=13).map(|turn| (turn, true, turn == 10))));
     assert_eq!(viewer.seek(10).unwrap().0, other.print(10));
+    assert_eq!([9, 12, 13].map(|turn| viewer.file.withdrawn(turn)), [None, Some(before_repair), None]);
 }
 
 #[test]

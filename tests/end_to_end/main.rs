@@ -1,7 +1,9 @@
 //! The product as its users meet it: the real binary, real sockets, real wasmtime and real browsers.
 
+mod bad_files;
 mod bad_input;
 mod desync;
+mod files;
 mod harness;
 mod live;
 mod matches;

@@ -17,8 +17,8 @@ use phalanx_netcode::{
 
 use super::{corruption::Corruption, random_seed};
 use crate::{
-    files::read_ending,
     games::Running,
+    match_file::{MatchFile, Reading},
     options::{EngineOptions, SetupOptions, assignment, seconds},
 };
 
@@ -190,7 +190,9 @@ impl Arguments {
     fn opening(&self, game: &Running) -> Result<Opening> {
         let (room, settings) = (&self.new_room, self.new_room.settings().map_err(Error::msg)?);
         if let Some(path) = &room.load {
-            let (ending, mut seats) = (read_ending(path, &game.id)?, SavedSeats::default());
+            let file = MatchFile::open(path, &Reading::default())?;
+            file.check_game(&game.id)?;
+            let (ending, mut seats) = (file.timeline.ending(), SavedSeats::default());
             self.setup.check_against(path, &ending.header().setup, &game.description)?;
             (seats.open, seats.passwords) = (room.open_seats, room.lock_seat.iter().cloned().collect());
             return Ok(Opening::Save(Box::new(ending), settings, seats));

@@ -1,9 +1,10 @@
-//! What a game's author runs offline: seeded play, and the cross-target harness.
+//! What a game's author runs offline: seeded play, the tools for match files, and the cross-target harness.
 
+pub mod files;
 mod offline;
 pub mod verify;
 
-use phalanx_core::Fault;
+use phalanx_core::{DecodeError, Fault};
 use phalanx_netcode::file;
 
 pub use self::offline::{OfflineMatch, Played};
@@ -24,4 +25,19 @@ pub enum Error {
     /// A match file cannot be played again.
     #[error(transparent)]
     Replay(#[from] file::ReplayError),
+    /// A column of a snapshot is not as its schema says.
+    #[error("the snapshot's {0:?} does not match its schema: {1}")]
+    Column(String, DecodeError),
+    /// The world has no part of this name; it has those that follow.
+    #[error("the world has no {0:?}; it has {1}")]
+    NoPart(String, String),
+    /// Two files, with these first and last turns, cannot be compared.
+    #[error("the files have no turn in common: one runs from turn {0} to {1}, the other from {2} to {3}")]
+    Apart(u64, u64, u64, u64),
+    /// A migration would lose what has these paths.
+    #[error("the new save would drop {0}")]
+    Drops(String),
+    /// A result cannot be written.
+    #[error("cannot write the result")]
+    Output(#[from] std::io::Error),
 }

@@ -3,7 +3,7 @@
 use phalanx_core::{Fault, Holder, Print, Seat, Simulation, Stepped};
 use phalanx_netcode::{
     Command, Entry, GameId, Header, Ledger,
-    file::{Ending, Record, Snapshot, Writer},
+    file::{Record, Snapshot, Timeline, Writer, write_save},
 };
 
 use crate::Error;
@@ -19,6 +19,8 @@ pub struct OfflineMatch<S> {
     /// Whether the world came from a file, so that a recording must start with it.
     resumed: bool,
     recording: Option<(Writer, Vec<u8>)>,
+    /// The turn after which the recording takes its next snapshot.
+    snapshot_due: u64,
 }
 
 /// One turn of an [`OfflineMatch`].
@@ -39,13 +41,16 @@ impl<S: Simulation> OfflineMatch<S> {
     /// Starts a match.
     pub fn start(mut simulation: S, header: Header) -> Result<Self, Error> {
         simulation.start(&header.setup)?;
-        Ok(Self { simulation, ledger: Ledger::new(&header), header, open: Vec::new(), resumed: false, recording: None })
+        let (ledger, open) = (Ledger::new(&header), Vec::new());
+        Ok(Self { simulation, header, ledger, open, resumed: false, recording: None, snapshot_due: 0 })
     }
 
-    /// Goes on from the end of a save, replay or journal, checking the prints that it holds on the way.
-    pub fn resume(mut simulation: S, game: &GameId, file: &Ending) -> Result<Self, Error> {
-        let (ledger, header) = (file.replay(game, &mut simulation)?, file.header().clone());
-        Ok(Self { simulation, header, ledger, open: file.open_entries(), resumed: true, recording: None })
+    /// Goes on from the end of a save, replay or journal, checking the prints since its last good snapshot.
+    pub fn resume(mut simulation: S, game: &GameId, file: &Timeline<'_>) -> Result<Self, Error> {
+        let mut head = file.playhead(game)?;
+        head.seek(file, &mut simulation, file.last())?;
+        let (header, ledger, open) = (file.header().clone(), head.ledger().clone(), file.open_entries());
+        Ok(Self { simulation, header, ledger, open, resumed: true, recording: None, snapshot_due: 0 })
     }
 
     /// What the match started from.
@@ -63,10 +68,15 @@ impl<S: Simulation> OfflineMatch<S> {
         self.simulation.print(self.ledger.turn)
     }
 
-    /// Records from here on. [`take_recorded`](Self::take_recorded) gives the file's bytes.
+    /// Records from here on, with a snapshot to seek from as often as the header's settings ask for one.
+    /// [`take_recorded`](Self::take_recorded) gives the file's bytes.
     pub fn record(&mut self) -> Result<(), Error> {
-        self.recording = Some(self.begin_file(self.resumed)?);
-        Ok(())
+        let mut bytes = Vec::new();
+        self.recording = Some((Writer::begin(&self.header, &mut bytes)?, bytes));
+        self.snapshot_due = self.turn() + u64::from(self.header.settings.snapshot_every);
+        let first =
+            if self.resumed { Record::Rebase(self.snapshot()?) } else { Record::Print(self.turn(), self.print()?) };
+        self.write(&first)
     }
 
     /// The bytes that were recorded since the last call.
@@ -76,9 +86,8 @@ impl<S: Simulation> OfflineMatch<S> {
 
     /// A save: a match file that starts with the world as it is now.
     pub fn save(&mut self) -> Result<Vec<u8>, Error> {
-        let (mut writer, mut bytes) = self.begin_file(true)?;
-        self.open.iter().try_for_each(|entry| writer.record(&Record::Entry(entry.clone()), &mut bytes))?;
-        Ok(bytes)
+        let snapshot = self.snapshot()?;
+        Ok(write_save(&self.header, snapshot, self.open.clone())?)
     }
 
     /// Plays one turn. `extra` are further commands for the first player.
@@ -105,6 +114,11 @@ impl<S: Simulation> OfflineMatch<S> {
         let stepped = entry.play(&mut self.simulation, |_, _| refused += 1).map_err(in_turn)?;
         let print = self.print().map_err(in_turn)?;
         self.write(&Record::Print(turn, print))?;
+        if self.recording.is_some() && turn >= self.snapshot_due {
+            let snapshot = self.snapshot().map_err(in_turn)?;
+            self.snapshot_due = turn + snapshot.spacing(&self.header.settings);
+            self.write(&Record::Snapshot(snapshot))?;
+        }
         Ok(Played { stepped: stepped.expect("a turn has a step"), print, commands: count, refused })
     }
 
@@ -118,15 +132,7 @@ impl<S: Simulation> OfflineMatch<S> {
         Ok(self.recording.as_mut().map_or(Ok(()), |(writer, bytes)| writer.record(record, bytes))?)
     }
 
-    fn begin_file(&mut self, with_world: bool) -> Result<(Writer, Vec<u8>), Error> {
-        let (mut bytes, turn, print) = (Vec::new(), self.ledger.turn, self.print()?);
-        let mut writer = Writer::begin(&self.header, &mut bytes)?;
-        let first = if with_world {
-            Record::Rebase(Snapshot::pack(self.ledger.clone(), print, &self.simulation.save(turn)?))
-        } else {
-            Record::Print(turn, print)
-        };
-        writer.record(&first, &mut bytes)?;
-        Ok((writer, bytes))
+    fn snapshot(&mut self) -> Result<Snapshot, Fault> {
+        Ok(Snapshot::pack(self.ledger.clone(), self.print()?, &self.simulation.save(self.ledger.turn)?))
     }
 }

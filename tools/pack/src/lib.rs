@@ -85,7 +85,7 @@ impl fmt::Display for Flaw {
 pub fn load(paths: &[PathBuf], game: &mut dyn Simulation) -> Result<Vec<Pack>, Error> {
     let (mut names, mut packs, mut texts, mut size) = (Vec::new(), Vec::new(), Vec::new(), 0);
     for path in paths {
-        let (Pack { name, bytes }, text) = read(path).map_err(|flaw| flaw.in_file(path))?;
+        let (Pack { name, bytes }, text) = read_file(path).map_err(|flaw| flaw.in_file(path))?;
         size += bytes.len();
         if packs.len() == MAX_PACKS || size > MAX_PACK_BYTES {
             let problem = format!("a match takes at most {MAX_PACKS} packs, of {MAX_PACK_BYTES} bytes in all");
@@ -99,8 +99,13 @@ pub fn load(paths: &[PathBuf], game: &mut dyn Simulation) -> Result<Vec<Pack>, E
     Ok(names.into_iter().zip(packs).map(|(name, bytes)| Pack { name, bytes }).collect())
 }
 
+/// One file as a pack, which no game has checked.
+pub fn read(path: &Path) -> Result<Pack, Error> {
+    read_file(path).map(|(pack, _)| pack).map_err(|flaw| flaw.in_file(path))
+}
+
 /// One file as a pack, with its text if it is data.
-fn read(path: &Path) -> Result<(Pack, Option<String>), Flaw> {
+fn read_file(path: &Path) -> Result<(Pack, Option<String>), Flaw> {
     let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let is_data = name.to_ascii_lowercase().ends_with(".toml");
     let (limit, mut bytes) = (if is_data { MAX_TOML_BYTES } else { MAX_PACK_BYTES }, Vec::new());

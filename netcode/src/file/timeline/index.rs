@@ -17,6 +17,8 @@ pub(in crate::file) struct Index {
     /// In ascending order, with a gap where a rebase jumps ahead.
     pub turns: Vec<Turn>,
     pub prints: BTreeMap<u64, Print>,
+    /// The first print of each turn that a later record took back, with the chain that it was recorded under.
+    withdrawn: BTreeMap<u64, (Print, Print)>,
     /// By turn, and never empty. The first is a [`World::binding`] one.
     pub worlds: BTreeMap<u64, World>,
     /// Desyncs and reports, each with the last turn before it.
@@ -56,6 +58,7 @@ impl Index {
             entries: Vec::new(),
             turns: Vec::new(),
             prints: BTreeMap::new(),
+            withdrawn: BTreeMap::new(),
             worlds: [(ledger.turn, World { ledger: ledger.clone(), snapshot: None, binding: true })].into(),
             notes: Vec::new(),
             open: 0,
@@ -75,6 +78,17 @@ impl Index {
 
     pub fn turn(&self, number: u64) -> Option<&Turn> {
         self.turns.binary_search_by_key(&number, |turn| turn.number).ok().map(|at| &self.turns[at])
+    }
+
+    pub fn withdrawn(&self, number: u64) -> Option<Print> {
+        let &(print, chain) = self.withdrawn.get(&number)?;
+        (self.turn(number)?.chain == chain && self.prints.get(&number) != Some(&print)).then_some(print)
+    }
+
+    fn withdraw(&mut self, number: u64, print: Print) {
+        if let Some(chain) = self.turn(number).map(|turn| turn.chain) {
+            self.withdrawn.entry(number).or_insert((print, chain));
+        }
     }
 
     /// Takes in the next record, if there is one.
@@ -102,7 +116,11 @@ impl Index {
                     self.turns.push(Turn { number: *turn, entries, chain: *chain });
                 }
             }
-            Some(Record::Print(turn, print)) => _ = self.prints.insert(turn, print),
+            Some(Record::Print(turn, print)) => {
+                if let Some(earlier) = self.prints.insert(turn, print) {
+                    self.withdraw(turn, earlier);
+                }
+            }
             Some(Record::Discredited(entries)) => {
                 let mut latest = self.worlds.values().rev().take_while(|world| world.ledger.entries >= entries);
                 let bad = latest.find(|world| world.ledger.entries == entries && !world.binding);
@@ -129,6 +147,7 @@ impl Index {
 
     fn rebase(&mut self, world: World, print: Print) {
         let (number, follows) = (world.ledger.turn, self.leads_to(&world.ledger));
+        self.prints.split_off(&number).into_iter().for_each(|(turn, print)| self.withdraw(turn, print));
         self.turns.truncate(self.turns.partition_point(|turn| turn.number < number + u64::from(follows)));
         self.entries.truncate(self.turns.last().map_or(0, |turn| turn.entries.end));
         self.open = self.entries.len();

@@ -77,6 +77,11 @@ impl<'a> Timeline<'a> {
         self.index.turn(turn).is_some() || self.index.worlds.contains_key(&turn)
     }
 
+    /// Says why the file does not [hold](Self::holds) a turn, if it does not.
+    pub fn check(&self, turn: u64) -> Result<(), ReplayError> {
+        self.worlds_for(turn).map(drop)
+    }
+
     /// The first turn after `turn` that the file [holds](Self::holds).
     pub fn after(&self, turn: u64) -> Option<u64> {
         let (turns, next) = (&self.index.turns, turn.checked_add(1)?);
@@ -98,6 +103,12 @@ impl<'a> Timeline<'a> {
     /// The print that was recorded for a turn, on its own or with a snapshot.
     pub fn print(&self, turn: u64) -> Option<Print> {
         self.index.prints.get(&turn).copied().or_else(|| Some(self.landmark(turn)?.print))
+    }
+
+    /// The print that was first recorded for a turn, if a later record took it back although the entries stayed the same.
+    /// It is what a client had before it was repaired.
+    pub fn withdrawn(&self, turn: u64) -> Option<Print> {
+        self.index.withdrawn(turn)
     }
 
     /// The records of desyncs and the reports, in the file's order, each with the last turn that was sealed before it.

@@ -10,7 +10,7 @@ mod target;
 use std::{path::PathBuf, time::Duration};
 
 use phalanx_core::{Simulation, abi::Reply};
-use phalanx_netcode::{Header, file::Reader};
+use phalanx_netcode::{Header, file::Timeline};
 
 pub use self::target::Target;
 use self::{
@@ -75,7 +75,7 @@ impl<'a> Harness<'a> {
     pub fn new(
         game: Subject<'a>,
         vectors: Subject<'a>,
-        file: Reader<'_>,
+        file: &Timeline<'_>,
         turns: u64,
         time_limit: Duration,
     ) -> Result<Self, Error> {

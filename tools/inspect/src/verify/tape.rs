@@ -1,14 +1,12 @@
 //! A match, or the known-answer vectors, as a list of ABI calls.
 
-use std::collections::BTreeMap;
-
 use phalanx_core::{
     Fault, Portable, Print, Refusal, Seat, Setup,
     abi::{Op, Reply},
 };
 use phalanx_netcode::{
     Entry,
-    file::{Error, Reader, Record},
+    file::{Error, Timeline},
 };
 
 const ANSWERS: &str = include_str!("../../vectors/answers.txt");
@@ -27,47 +25,33 @@ pub(super) struct Call {
 }
 
 impl Tape {
-    pub fn of_match(mut file: Reader<'_>, packs: &[Vec<u8>], turns: u64) -> Result<Self, Error> {
-        let (mut tape, mut played) = (Self::default(), 0);
-        let mut turn = file.ledger().turn;
+    pub fn of_match(file: &Timeline<'_>, packs: &[Vec<u8>], turns: u64) -> Result<Self, Error> {
+        let (mut tape, first) = (Self::default(), file.first());
         if !packs.is_empty() {
-            tape.push(Op::UsePacks, packs.to_vec().to_bytes(), turn);
+            tape.push(Op::UsePacks, packs.to_vec().to_bytes(), first);
         }
-        let first = tape.calls.len();
-        tape.push(Op::Start, file.header().setup.to_bytes(), turn);
-        // Where each turn's print is asked for.
-        let mut prints = BTreeMap::from([(turn, tape.push(Op::Print, turn.to_bytes(), turn))]);
-        while let Some(record) = file.next().transpose()? {
-            match record {
-                Record::Print(turn, print) => tape.expect(&prints, turn, print),
-                Record::Rebase(snapshot) if played < turns => {
-                    // A save starts here, and not from its setup.
-                    if played == 0 {
-                        tape.calls.truncate(first);
-                    }
-                    turn = snapshot.ledger.turn;
-                    tape.push(Op::Load, snapshot.unpack()?, turn);
-                    prints = [(turn, tape.push(Op::Print, turn.to_bytes(), turn))].into();
-                    tape.expect(&prints, turn, snapshot.print);
+        if file.landmark(first).is_none() {
+            tape.push(Op::Start, file.header().setup.to_bytes(), first);
+        }
+        let all = std::iter::successors(Some(first), |&turn| file.after(turn));
+        for (turn, _) in all.zip(0..=turns) {
+            for entry in file.entries(turn) {
+                for command in entry.commands() {
+                    tape.push(Op::Command, (command.seat, command.bytes.clone()).to_bytes(), turn);
                 }
-                Record::Entry(entry) if played < turns => {
-                    for command in entry.commands() {
-                        tape.push(Op::Command, (command.seat, command.bytes.clone()).to_bytes(), turn + 1);
-                    }
-                    if let Some(change) = entry.seat_change() {
-                        tape.push(Op::ChangeSeat, change.to_bytes(), turn + 1);
-                    }
-                    if matches!(entry, Entry::Turn(_)) {
-                        (turn, played) = (turn + 1, played + 1);
-                        tape.push(Op::Step, Vec::new(), turn);
-                        prints.insert(turn, tape.push(Op::Print, turn.to_bytes(), turn));
-                    }
+                if let Some(change) = entry.seat_change() {
+                    tape.push(Op::ChangeSeat, change.to_bytes(), turn);
                 }
-                _ => {}
+                if matches!(entry, Entry::Turn(_)) {
+                    tape.push(Op::Step, Vec::new(), turn);
+                }
             }
+            if file.landmark(turn).is_some_and(|landmark| landmark.rebase) {
+                tape.push(Op::Load, file.world(turn)?.unwrap_or_default(), turn);
+            }
+            let expected = file.print(turn).map(|print| print.to_bytes());
+            tape.calls.push(Call { op: Op::Print, input: turn.to_bytes(), turn, expected });
         }
-        // What follows the last turn has no print to show in.
-        while tape.calls.pop_if(|call| call.op != Op::Print).is_some() {}
         Ok(tape)
     }
 
@@ -86,16 +70,8 @@ impl Tape {
         self.calls.iter().filter(|call| call.op == op).count()
     }
 
-    /// Returns where the call stands.
-    fn push(&mut self, op: Op, input: Vec<u8>, turn: u64) -> usize {
+    fn push(&mut self, op: Op, input: Vec<u8>, turn: u64) {
         self.calls.push(Call { op, input, turn, expected: None });
-        self.calls.len() - 1
-    }
-
-    fn expect(&mut self, prints: &BTreeMap<u64, usize>, turn: u64, print: Print) {
-        if let Some(&index) = prints.get(&turn) {
-            self.calls[index].expected = Some(print.to_bytes());
-        }
     }
 }
 
