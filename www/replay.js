@@ -78,7 +78,6 @@ async function show({ options }, { signal, reveal, fail }) {
   byId('scrub').replaceChildren(new Timeline(opened).element);
   byId('controls').replaceChildren(...transport(opened, signal));
   offerTakeover(opened, options);
-  inspector?.aim(query.get('part') ?? '', query.has('row') ? Number(query.get('row')) || 0 : undefined);
   // The panels go by their size, so they must be in sight.
   reveal();
   side.open(inspector && query.has('part') ? 'World' : 'Turns');

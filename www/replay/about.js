@@ -30,7 +30,7 @@ export function aboutPanel(replay, stored) {
   function listChanges() {
     const seats = replay.timeline.seats.slice(0, MAX_CHANGES).map(({ turn, seat, holder, name }) => ({ turn, words: [make('bdi', {}, name || `Seat ${seat + 1}`), ` ${HOLDERS[holder]}`] }));
     const desyncs = replay.reports.map(({ turns, url, name, odd }) => {
-      const link = url ? [' ', make('a', { href: `desync.html?${new URLSearchParams({ report: name })}` }, 'See the report')] : [];
+      const link = url ? [' ', make('a', { href: `desync.html?${new URLSearchParams({ report: name, room: header?.room ?? '' })}` }, 'See the report')] : [];
       return { turn: turns[0], words: [make('bdi', { className: 'bad' }, odd.name), ' diverges.', ...link] };
     });
     const all = [...seats, ...desyncs].sort((a, b) => a.turn - b.turn);

@@ -20,6 +20,9 @@ import { handedSave } from '../saves.js';
 const MAX_FILE_BYTES = 2 ** 30;
 const MODULE_MAGIC = '\0asm';
 
+/** @param {ReplayOptions} options */
+const namesFile = ({ bytes, id, report }) => Boolean(bytes || id || report);
+
 /** The file that the address names. @param {URLSearchParams} query @returns {Promise<Wanted | undefined>} */
 async function fromAddress(query) {
   const [id, report, file, room] = ['match', 'report', 'file', 'room'].map((key) => query.get(key) || undefined);
@@ -40,7 +43,6 @@ async function withFiles({ title, options }, files) {
     else if (file.name.endsWith('.pack')) options = { ...options, packs: [...(options.packs ?? []), bytes] };
     else [title, options] = [file.name, { bytes, module: options.module, packs: options.packs }];
   }
-  if (!options.bytes && !options.id && !options.report) throw new Error('that is a module or a pack; add the match file that goes with it');
   return { title, options };
 }
 
@@ -68,12 +70,12 @@ export function openFiles(show) {
   /** @param {unknown} error */
   function fail(error) {
     const [message, { options }] = [messageOf(error), wanted];
-    const lacking = /\b(module|pack)\b/.test(message) && (options.bytes || options.id || options.report);
+    const lacking = /\b(module|pack)\b/.test(message) && namesFile(options);
     const advice = make('p', { className: 'row quiet' }, 'If you have the .wasm or .pack file, drop it here.', button('Add a file', () => input.click(), 'small'));
     const remedy = lacking ? [advice] : options.id || options.report ? [passwordForm()] : [];
     shown.abort();
     failed = true;
-    byId('problem').replaceChildren(make('h2', {}, 'Cannot open ', make('bdi', {}, wanted.title || 'that')), make('p', { id: 'reason' }, sentence(message)), ...remedy);
+    byId('problem').replaceChildren(make('h2', {}, 'Cannot open ', make('bdi', {}, wanted.title || 'that file')), make('p', { id: 'reason' }, sentence(message)), ...remedy);
     byId('problem').hidden = false;
     turnTo('picker');
   }
@@ -87,8 +89,10 @@ export function openFiles(show) {
       const found = await find();
       if (signal.aborted) return;
       if (!found) return turnTo('picker');
+      wanted = found;
+      if (!namesFile(found.options)) throw new Error('it is a module or a pack; now drop the match file that goes with it');
       const reveal = () => (signal.throwIfAborted(), turnTo('viewer'), (failed = false));
-      await show((wanted = found), { signal, reveal, fail });
+      await show(found, { signal, reveal, fail });
     } catch (error) {
       if (!signal.aborted) fail(error);
     }

@@ -44,8 +44,12 @@ export class Inspector {
       const options = this.#parts.filter((part) => kindOf(part) === kind).map(({ name }) => make('option', { value: name }, name));
       if (options.length) this.#choice.append(make('optgroup', { label }, ...options));
     }
-    // The part to begin with is one that costs nothing more.
-    this.#choice.value = this.#parts.find((part) => kindOf(part) === 'table' && source.world && contentOf(source.world, part))?.name ?? this.#choice.value;
+    // It begins with the part that the page's address names, or else with one that costs nothing more.
+    const query = new URLSearchParams(location.search);
+    const asked = this.#parts.find(({ name }) => name === query.get('part'));
+    const free = this.#parts.find((part) => kindOf(part) === 'table' && source.world && contentOf(source.world, part));
+    this.#choice.value = (asked ?? free)?.name ?? this.#choice.value;
+    if (asked && query.has('row')) this.#wanted = Number(query.get('row')) || 0;
     this.#choice.onchange = () => ((this.#shown = undefined), this.open());
 
     const row = make('input', { type: 'number', min: '0', className: 'small', placeholder: 'Go to row', ariaLabel: 'Go to row' });
@@ -57,11 +61,6 @@ export class Inspector {
     const body = make('div', { className: 'rows' }, this.#sheet.element, this.#picture);
     this.element = make('div', { className: 'inspector' }, make('header', {}, this.#choice, this.#size, row), body, this.#detail);
     on('frame', () => (this.#timer ??= setTimeout(() => ((this.#timer = undefined), this.#refresh()), REFRESH_MILLIS)));
-  }
-
-  /** Chooses what to show when it opens. @param {string} part @param {number} [row] */
-  aim(part, row) {
-    if (this.#parts.some(({ name }) => name === part)) [this.#choice.value, this.#shown, this.#wanted] = [part, undefined, row];
   }
 
   /** Says whether it is in sight. */

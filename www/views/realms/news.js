@@ -67,9 +67,10 @@ export function newsPanel(realm) {
 
   /** A replay passes over events when it seeks, but can be asked for them. @param {Replay} replay @param {number} turn */
   async function recall(replay, turn) {
-    const past = await replay.history(turn - RECALLED_DAYS, turn).catch(() => []);
+    const known = Math.min(turn, replay.timeline.scanned);
+    const past = await replay.history(turn - RECALLED_DAYS, known).catch(() => []);
     const recalled = past.flatMap(({ turn, events }) => events.map((event) => itemOf(turn, event)));
-    items = [...recalled, ...items.filter((item) => item.turn > turn)].filter((item) => item.turn <= realm.world.turn);
+    items = [...recalled, ...items.filter((item) => item.turn > known)].filter((item) => item.turn <= realm.world.turn);
     update();
   }
 
