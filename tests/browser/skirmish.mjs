@@ -21,6 +21,7 @@ export async function enter(t, query, options) {
 /** Waits until the field is drawn, and makes its view reachable as `view`, with `rows` for a table's rows. */
 export async function openField(page) {
   await page.locator('.skirmish #clock', { hasText: ':' }).waitFor({ state: 'attached' });
+  await page.locator('#veil').waitFor({ state: 'hidden' });
   await page.evaluate(async () => {
     const { shown: view } = await import('./views/skirmish/view.js');
     const rows = (name, such = {}) => {

@@ -2,6 +2,7 @@
 
 import { figureOf } from './art/sprites.js';
 import { FIGHTING, KINDS, MINING, STRUCTURES } from './field.js';
+import { FIGURE_SCALE } from './scene.js';
 import { distance } from '../gestures.js';
 
 /** @import { Paint } from './art/sprites.js' */
@@ -12,7 +13,7 @@ import { distance } from '../gestures.js';
 /** @typedef {(batch: Batch, age: number) => void} Look `age` runs from 0 to 1. */
 
 /** A mass battle makes more effects than are worth drawing, and a hidden tab draws none away. For each layer. */
-const MAX_EFFECTS = 300;
+const MAX_EFFECTS = 160;
 const SHAKE_MILLIS = 450;
 /** Units looked at in a frame for the sounds of blows. */
 const LISTENED = 40;
@@ -66,7 +67,8 @@ export class Effects {
     const { field, sprites, camera, play, sounds } = this.#view;
     const { at = Shot?.to, owner, kind } = TreeCut ?? Died ?? Trained ?? Built ?? Destroyed ?? {};
     if ((Trained || Built) && owner === play.seat) sounds.play('ready', Built ? 1 : 0.5);
-    if (!at || !camera.sees(at, 12)) return;
+    // From afar an arrow or a fallen unit is less than a pixel.
+    if (!at || !camera.sees(at, 12) || ((Shot || Died) && camera.scale < FIGURE_SCALE)) return;
     const side = field.balance.buildings[STRUCTURES.indexOf(kind)]?.size * field.tile;
     this.#cause = id;
     if (TreeCut) {
@@ -78,7 +80,7 @@ export class Effects {
     } else if (Died) {
       const [sprite, way] = [figureOf(sprites, owner, KINDS.indexOf(kind)), Math.random() < 0.5 ? -1 : 1];
       this.#add('ground', 3000, (batch, age) => batch.add(sprite, at.x, at.y, way, 1, Math.min(1, 1.4 * (1 - age)), -way * Math.min(1.5, 150 * age * age)));
-      if (camera.scale > 12) this.#burst(at, 'dust', 3, 0.8, 0.5);
+      if (camera.scale > 14) this.#burst(at, 'dust', 3, 0.8, 0.5);
       this.#hear('death');
     } else if (Destroyed) {
       const sprite = sprites.buildings[owner][STRUCTURES.indexOf(kind)];

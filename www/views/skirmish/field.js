@@ -106,8 +106,11 @@ export class Field {
 
   /** @param {number | null} seat */
   workers(seat, onlyIdle = false) {
-    const task = this.units.columns.task.array;
-    return this.rows((row) => this.kind[row] === WORKER && this.owner[row] === seat && (!onlyIdle || task[row] === GUARD));
+    const [task, rows] = [this.units.columns.task.array, []];
+    for (let row = this.kind.indexOf(WORKER); row >= 0; row = this.kind.indexOf(WORKER, row + 1)) {
+      if (this.owner[row] === seat && (!onlyIdle || task[row] === GUARD)) rows.push(row);
+    }
+    return rows;
   }
 
   /** The index of the tile at a point, or -1 off the map. @param {Point} point */
@@ -119,6 +122,7 @@ export class Field {
   unitAt({ x, y }, reach) {
     let found;
     for (let row = 0; row < this.units.length; row++) {
+      if (Math.abs(this.to[2 * row] - x) > reach) continue;
       const away = Math.hypot(this.to[2 * row] - x, (this.to[2 * row + 1] - 0.7 - y) * 0.7);
       if (away < reach) [found, reach] = [row, away];
     }

@@ -24,7 +24,7 @@ function hintFor({ field, orders: { given }, play: { seat } }) {
   const touch = matchMedia('(pointer: coarse)').matches;
   const attack = touch ? 'Tap the swords for your army, then Attack and a place.' : 'Press F for your army, then A, and click a place to attack it.';
   if (seat === null || ['AttackMove', 'Attack', 'Raze'].some((verb) => given.has(verb)) || field.world.tables.players.columns.place.get(seat)) return '';
-  if (field.balance.squad > 1 || given.has('Train')) return `Destroy every enemy hall to win. ${attack}`;
+  if (field.balance.squad > 1 || (given.has('Build') && given.has('Train'))) return `Destroy every enemy hall to win. ${attack}`;
   if (given.has('Build')) return 'Select the hall or a barracks to train units. Houses make room for more.';
   if (given.size) return 'Pick a barracks below and place it. A worker will build it.';
   return touch ? 'Tap a unit, then where it should go. Workers gather from trees and gold.' : 'Drag a box round units, then right-click where they should go. Workers gather from trees and gold.';
@@ -100,7 +100,7 @@ export function makeHud(view) {
     figures.forEach((figure) => figure.toggleAttribute('hidden', !purse));
     if (purse) [purse.gold, purse.wood, `${purse.population}/${purse.housing}`].forEach((text, n) => write([gold, wood, people][n], text));
     people.classList.toggle('bad', purse?.population >= purse?.housing);
-    write(time, clock(field.world.turn));
+    write(time, clock(Math.max(...field.world.tables.players.columns.turns.array)));
     write(hintText, hintFor(view));
     hint.toggleAttribute('hidden', !hintText.textContent);
     tools.Mute.ariaPressed = `${view.sounds.muted}`;

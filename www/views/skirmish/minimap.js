@@ -10,6 +10,8 @@ import { newPen } from './gfx/atlas.js';
 
 /** The side of the picture of units, which is shown enlarged. */
 const DOTS = 192;
+/** Above this many units, each is a single dot. */
+const CROWD = 2000;
 const REDRAW_MILLIS = 200;
 const ALARM_MILLIS = 4000;
 
@@ -49,13 +51,24 @@ export function makeMinimap(view, ground) {
     for (let row = top; row < top + dots; row++) for (let column = left; column < left + dots; column++) pixels[row * DOTS + column] = colour;
   }
 
+  /** The scenery, which seldom changes. */
+  let backdrop = { tiles: {}, pixels };
   function paint() {
     const [{ tiles, side, tile, buildings, to, owner }, { marks }] = [view.field, view.selection];
-    const [dots, unit] = [(/** @type {number} */ paces) => Math.ceil((paces / size) * DOTS), owner.length > 2000 ? 1 : 3];
-    pixels.fill(0);
-    tiles.forEach((kind, cell) => scenery[kind] && square(((cell % side) + 0.5) * tile, (Math.floor(cell / side) + 0.5) * tile, dots(tile), scenery[kind]));
+    const [dots, crowded] = [(/** @type {number} */ paces) => Math.ceil((paces / size) * DOTS), owner.length > CROWD];
+    if (backdrop.tiles === tiles) {
+      pixels.set(backdrop.pixels);
+    } else {
+      pixels.fill(0);
+      tiles.forEach((kind, cell) => scenery[kind] && square(((cell % side) + 0.5) * tile, (Math.floor(cell / side) + 0.5) * tile, dots(tile), scenery[kind]));
+      backdrop = { tiles, pixels: pixels.slice() };
+    }
     for (const it of buildings) (square(it.x, it.y, dots(it.side) + 2, ink), square(it.x, it.y, dots(it.side), seats[it.owner]));
-    for (let row = 0; row < owner.length; row++) square(to[2 * row], to[2 * row + 1], unit, marks[row] ? white : seats[owner[row]]);
+    for (let row = 0, ratio = DOTS / size; row < owner.length; row++) {
+      const colour = marks[row] ? white : seats[owner[row]];
+      if (crowded) pixels[((to[2 * row + 1] * ratio) | 0) * DOTS + ((to[2 * row] * ratio) | 0)] = colour;
+      else square(to[2 * row], to[2 * row + 1], 3, colour);
+    }
     pen.putImageData(image, 0, 0);
   }
 

@@ -11,7 +11,7 @@ import { FIGHTING, KINDS, TILE, WALKING, WORKER } from './field.js';
 /** @import { View } from './view.js' */
 
 /** The pixels to a pace from which figures take the place of pawns, and from which health bars can be read. */
-const [FIGURE_SCALE, BAR_SCALE] = [5, 11];
+export const [FIGURE_SCALE, BAR_SCALE] = [5, 11];
 /** The pixels to a tile from which grass has tufts. */
 const TUFT_PIXELS = 26;
 /** From this many paces on, a tile holds four trees or rocks, which would dwarf the units if they filled it. */
@@ -39,7 +39,7 @@ function addTiles({ field, camera, sprites, effects }, batch, now, standing) {
       else if (kind === TILE.Rock) batch.add(sprites.rocks[(luck * 4) | 0], x, y, scale);
       else if (kind === TILE.Gold) batch.add(sprites.ores[(luck * 2) | 0], x, y, scale);
       else if (kind === TILE.Stump) batch.add(sprites.stump, x, y, scale);
-      else if (kind === TILE.Rubble) batch.add(sprites.rubble, x, y, scale);
+      else if (kind === TILE.Rubble) batch.add(sprites.rubble, x, y, luck < 0.5 ? -scale : scale, scale);
       else if (luck < 0.4 && tiles[cell - 1] !== TILE.Water && tiles[cell + 1] !== TILE.Water) batch.add(sprites.tufts[kind === TILE.Road ? 5 : (luck * 12) | 0], x, y, 1);
     }
   }
@@ -60,7 +60,7 @@ function addUnits({ field, camera, sprites, selection, play }, batch, blend) {
     const what = kind[row];
     const doing = activity[row];
     let pose = 0;
-    if (doing === WALKING) pose = WALK + ((stride + ids[2 * row]) & 3);
+    if (doing === WALKING) pose = from[2 * row] === to[2 * row] && from[2 * row + 1] === to[2 * row + 1] ? 0 : WALK + ((stride + ids[2 * row]) & 3);
     else if (doing > WALKING) pose = (doing === FIGHTING ? waits[what] : stroke) - reload[row] < 3 ? STRIKE : reload[row] < 6 ? WIND_UP : 0;
     if (scale < FIGURE_SCALE) {
       batch.add(pawns[marks[row] || pose === STRIKE ? pawns.length - 1 : owner[row]], x, y, pawn);

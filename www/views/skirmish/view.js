@@ -80,8 +80,9 @@ function followEvents(view) {
       view.alarm = { ...UnderAttack.at, time: performance.now() };
       if (!camera.sees(UnderAttack.at)) (sounds.play('alarm'), play.toast('You are under attack.'));
     }
-    // Words cannot be taken back, so these wait until they are sure.
-    if (Defeated && state === 'confirmed') play.toast(Defeated.owner === play.seat ? 'You are out of the match.' : `${play.nameOf(Defeated.owner)} is out of the match.`);
+    // Words cannot be taken back, so these wait until they are sure. The page tells of the last defeat itself.
+    const rivals = Defeated && view.field.world.tables.players.columns.place.array.filter((place, seat) => !place && seat !== Defeated.owner).length;
+    if (rivals > 1 && state === 'confirmed') play.toast(Defeated.owner === play.seat ? 'You are out of the match.' : `${play.nameOf(Defeated.owner)} is out of the match.`);
   });
   play.on('refused', () => sounds.play('refuse'));
   const stop = play.on('turn', ({ winners }) => {

@@ -55,9 +55,9 @@ export function ore(pen, variant) {
 
 /** @param {Pen} pen */
 export function rubble(pen) {
-  wash(pen, oval(0, 2, 21, 17), '#241c1a80');
+  for (const size of [26, 21, 15]) wash(pen, oval(0, -2, size), '#3a2c2020');
   line(pen, 'M-14-6l15 7M4 12l12-9', '#2c211b', 2.5);
-  for (let n = 0; n < 11; n++) boulder(pen, roll(n, 1) * 30 - 15, n * 2.2 - 10, 2 + roll(n, 2) * 3, GREYS, n);
+  for (let n = 0; n < 8; n++) boulder(pen, roll(n, 1) * 38 - 19, n * 4.6 - 17, 2 + roll(n, 2) * 3, GREYS, n);
 }
 
 /** @param {Pen} pen */

@@ -35,7 +35,7 @@ export class Atlas {
       this.table.set([x, y, width, height, ...box.map((length) => length / GRAIN)], 8 * index);
       x += width + GUTTER;
     }
-    const pen = newPen(WIDTH, bottom + GUTTER);
+    const pen = newPen(WIDTH, bottom + GUTTER, true);
     pen.lineCap = pen.lineJoin = 'round';
     for (const { box, draw, index, width, height } of sized) {
       pen.save();

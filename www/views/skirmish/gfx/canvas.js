@@ -17,9 +17,9 @@ const MAX_STAMP = 64;
 class Crowd {
   pen = newPen(1, 1);
   #image = new ImageData(1, 1);
-  #pixels = new Uint32Array();
-  /** For each sprite and its mirror image, at the size last asked for: pairs of offset and colour. @type {{ zoom: number, dots: Int32Array }[]} */
-  #stamps = [];
+  #pixels = new Int32Array();
+  /** For each sprite and size: pairs of offset and colour. @type {Map<number, Int32Array>} */
+  #stamps = new Map();
   #scratch = newPen(2 * MAX_STAMP, 2 * MAX_STAMP, true);
   #atlas;
 
@@ -30,40 +30,46 @@ class Crowd {
 
   /** @param {number} sprite @param {number} zoom Negative for the mirror image. */
   #stamp(sprite, zoom) {
-    const [pen, side, dots] = [this.#scratch, 2 * MAX_STAMP, /** @type {number[]} */ ([])];
+    const [pen, { table }, dots] = [this.#scratch, this.#atlas, /** @type {number[]} */ ([])];
+    const half = Math.min(MAX_STAMP, Math.ceil(Math.abs(zoom) * 2 * Math.max(table[8 * sprite + 6], table[8 * sprite + 7])) + 1);
+    const side = 2 * half;
     pen.resetTransform();
     pen.clearRect(0, 0, side, side);
-    pen.setTransform(zoom, 0, 0, Math.abs(zoom), MAX_STAMP, MAX_STAMP);
-    pen.imageSmoothingQuality = 'high';
+    pen.setTransform(zoom, 0, 0, Math.abs(zoom), half, half);
+    pen.imageSmoothingQuality = 'medium';
     copy(pen, this.#atlas, sprite, 1);
-    new Uint32Array(pen.getImageData(0, 0, side, side).data.buffer).forEach((colour, n) => {
-      if (colour >>> 24 > 110) dots.push((Math.floor(n / side) - MAX_STAMP) * this.#image.width + (n % side) - MAX_STAMP, colour | 0xff000000);
-    });
-    return { zoom, dots: Int32Array.from(dots) };
+    const colours = new Int32Array(pen.getImageData(0, 0, side, side).data.buffer);
+    for (let n = 0; n < colours.length; n++) {
+      if (colours[n] >>> 24 > 110) dots.push((Math.floor(n / side) - half) * this.#image.width + (n % side) - half, colours[n] | 0xff000000);
+    }
+    return Int32Array.from(dots);
   }
 
-  /** Stamps the sprites of a range that are upright and small, and gives the others. @param {Batch} batch @param {number} from @param {number} to @param {Camera} camera */
-  fill({ data }, from, to, { x, y, scale, width, height }) {
+  /** Stamps the standing sprites that are upright and small, and gives the others. @param {Batch} batch @param {Camera} camera */
+  fill({ data, standing }, { x, y, scale, width, height }) {
     const [across, down, others, { table }] = [Math.ceil(width) + 4 * MAX_STAMP, Math.ceil(height) + 4 * MAX_STAMP, /** @type {number[]} */ ([]), this.#atlas];
     if (this.#image.width !== across || this.#image.height !== down) {
-      [this.pen, this.#image, this.#stamps] = [newPen(across, down), new ImageData(across, down), []];
-      this.#pixels = new Uint32Array(this.#image.data.buffer);
+      [this.pen, this.#image, this.#stamps] = [newPen(across - 4 * MAX_STAMP, down - 4 * MAX_STAMP), new ImageData(across, down), new Map()];
+      this.#pixels = new Int32Array(this.#image.data.buffer);
     }
-    const pixels = this.#pixels.fill(0);
-    for (let at = from * STRIDE; at < to * STRIDE; at += STRIDE) {
-      const [sprite, zoom] = [data[at + 6], Math.round(data[at + 2] * scale * 2) / 2];
+    const [pixels, stamps] = [this.#pixels.fill(0), this.#stamps];
+    for (let at = standing.from * STRIDE; at < standing.to * STRIDE; at += STRIDE) {
+      const sprite = data[at + 6] | 0;
+      const size = Math.abs(data[at + 2]) * scale;
       const left = (across / 2 + (data[at] - x) * scale) | 0;
       const top = (down / 2 + (data[at + 1] - y) * scale) | 0;
-      if (data[at + 4] || data[at + 5] < 1 || data[at + 7] < 1 || Math.abs(zoom) * Math.max(table[8 * sprite + 6], table[8 * sprite + 7]) > MAX_STAMP) {
+      if (data[at + 4] || data[at + 7] < 1 || size * Math.max(table[8 * sprite + 6], table[8 * sprite + 7]) > MAX_STAMP) {
         others.push(at);
       } else if (left >= MAX_STAMP && left < across - MAX_STAMP && top >= MAX_STAMP && top < down - MAX_STAMP) {
-        const key = 2 * sprite + (zoom < 0 ? 1 : 0);
-        if (this.#stamps[key]?.zoom !== zoom) this.#stamps[key] = this.#stamp(sprite, zoom);
-        const { dots } = this.#stamps[key];
+        // Sizes come in whole steps, so that zooming does not make every stamp anew in every frame.
+        const step = (size + 0.5) | 0 || 1;
+        const key = (step * table.length + sprite) * (data[at + 2] < 0 ? -1 : 1);
+        let dots = stamps.get(key);
+        if (!dots) stamps.set(key, (dots = this.#stamp(sprite, Math.sign(key) * step)));
         for (let n = 0, origin = top * across + left; n < dots.length; n += 2) pixels[origin + dots[n]] = dots[n + 1];
       }
     }
-    this.pen.putImageData(this.#image, 0, 0);
+    this.pen.putImageData(this.#image, -2 * MAX_STAMP, -2 * MAX_STAMP);
     return others;
   }
 }
@@ -104,10 +110,10 @@ export function canvasPainter(canvas, { atlas, ground, size, sea }) {
     if (standing.to - standing.from <= MAX_CALLS) return drawRange(0, count);
 
     drawRange(0, standing.from);
-    const others = crowd.fill(batch, standing.from, standing.to, camera);
+    const others = crowd.fill(batch, camera);
     const layer = crowd.pen.canvas;
     reset();
-    pen.drawImage(layer, (canvas.width - layer.width * ratio) >> 1, (canvas.height - layer.height * ratio) >> 1, layer.width * ratio, layer.height * ratio);
+    pen.drawImage(layer, 0, 0, layer.width * ratio, layer.height * ratio);
     others.forEach(draw);
     drawRange(standing.to, count);
   };
