@@ -32,15 +32,15 @@ const JOINS: usize = 12;
 const BETWEEN_JOINS: Duration = Duration::from_millis(450);
 
 /// `phalanx serve`, and the game that is played on it.
-struct Relay {
+pub struct Relay {
     process: Child,
-    address: String,
+    pub address: String,
     game: GameId,
     _data: tempfile::TempDir,
 }
 
 impl Relay {
-    fn start() -> Result<Self> {
+    pub fn start() -> Result<Self> {
         let module = std::fs::read(Crate::open(&root().join("games/realms"))?.module()?.path)?;
         let (game, data) =
             (GameId::new(&Linked::<Realms>::new().describe()?, Digest::of(&module)), tempfile::tempdir()?);

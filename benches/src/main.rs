@@ -1,5 +1,6 @@
 //! The benchmarks, each beside its floor and its peers. `docs/performance.md` gives the method.
 
+mod frames;
 mod games;
 mod joins;
 mod memory;
@@ -22,7 +23,7 @@ use self::report::{Measure, Row};
 type Run = fn(&mut Vec<Row>) -> Result<()>;
 
 /// Each measure's name, what it measures, and what adds its rows.
-const MEASURES: [(&str, &str, Run); 13] = [
+const MEASURES: [(&str, &str, Run); 14] = [
     ("checkpoint", "checkpoint + print", tables::checkpoint),
     ("restore", "restore a checkpoint", tables::restore),
     ("pass", "one pass over a table, checkpoints off", tables::pass),
@@ -32,6 +33,7 @@ const MEASURES: [(&str, &str, Run); 13] = [
     ("day", "a realms day with its print on one thread", games::day),
     ("snapshot", "snapshot write and load, before compression", games::snapshot),
     ("chromium", "a skirmish turn with its print in Chromium", games::chromium),
+    ("frame", "main-thread script time for a frame of skirmish with 20,000 units", frames::script),
     ("memory", "peak memory of `phalanx run realms`, checkpoints off", memory::peak),
     ("scale", "realms with 20,000,000 pops against 2,000,000", memory::scale),
     ("join", "the slowest join to a running match", joins::age),

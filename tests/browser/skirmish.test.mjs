@@ -155,12 +155,15 @@ test('clicks, groups and the camera do what the manual says', bounded, async (t)
 test('fingers pan, pinch, select with a box, order and build, on a phone', bounded, async (t) => {
   const { page } = await enter(t, ALONE, PHONE);
   const session = await page.context().newCDPSession(page);
-  const touch = (type, ...points) => session.send('Input.dispatchTouchEvent', { type, touchPoints: points.map(([x, y], id) => ({ x, y, id })) });
+  const touch = (type, timestamp, ...points) => session.send('Input.dispatchTouchEvent', { type, timestamp, touchPoints: points.map(([x, y], id) => ({ x, y, id })) });
   const drag = async (from, to, rest) => {
-    await touch('touchStart', ...from);
+    // The events carry their times, or a busy machine would turn a swipe into a rest.
+    const began = Date.now() / 1000;
+    await touch('touchStart', began, ...from);
     await rest?.();
-    await touch('touchMove', ...to);
-    await touch('touchEnd');
+    const ended = began + (rest ? 1 : 0.1);
+    await touch('touchMove', ended, ...to);
+    await touch('touchEnd', ended);
   };
   const tap = async (point) => page.touchscreen.tap(...(await onField(page, point)));
   const tapButton = (name) => page.getByRole('button', { name, exact: true }).tap();
@@ -212,6 +215,28 @@ test('an observer can look at anything, and gives no orders', bounded, async (t)
   await page.keyboard.press('q');
   await click(page, await nearestTile(page, 'Tree'), { button: 'right' });
   assert.deepEqual([await page.locator('.actions button').count(), await page.evaluate(() => window.view.orders.given.size)], [0, 0]);
+});
+
+test('a replay is drawn as it was after a seek backwards, and gives no orders', bounded, async (t) => {
+  const { page, url } = await enter(t, ALONE);
+  await page.waitForFunction(() => window.view.field.world.turn > 60);
+  const id = await page.evaluate(() => (window.view.play.live.pause(), window.view.play.match.id));
+  await page.goto(new URL(`replay.html?match=${id}`, url()).href);
+  await openField(page);
+  const drawnAt = async (turn) => {
+    await page.evaluate((turn) => (window.view.play.match.pause(), window.view.play.match.seek(turn)), turn);
+    await page.waitForFunction((turn) => window.view.field.world.turn === turn && window.view.play.match.blend() === 1 && !window.view.stale, turn);
+    return page.evaluate(async () => {
+      await new Promise(requestAnimationFrame);
+      const { batch: { data, standing }, sprites } = window.view;
+      const drawn = Array.from({ length: standing.to - standing.from }, (_, n) => data.subarray(8 * (standing.from + n)));
+      return drawn.filter((it) => sprites.figures.includes(it[6])).map(([x, y]) => `${x.toFixed(2)} ${y.toFixed(2)}`).sort();
+    });
+  };
+  const early = await drawnAt(5);
+  assert.notDeepEqual(await drawnAt(40), early);
+  assert.deepEqual(await drawnAt(5), early);
+  assert.equal(await page.locator('.skirmish .actions button').count(), 0);
 });
 
 test('thousands of units take one small order', bounded, async (t) => {
