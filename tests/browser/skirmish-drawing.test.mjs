@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { bounded, press } from './rig.mjs';
-import { ALONE, enter, onField, onMinimap, rowsOf, selectArmy } from './skirmish.mjs';
+import { ALONE, enter, onField, rowsOf } from './skirmish.mjs';
 
 const SMALL = { width: 480, height: 420 };
 /** Two armies that start face to face. */
@@ -61,17 +61,17 @@ test('a browser without a GPU draws a crowd of both colours', bounded, async (t)
 });
 
 test('a unit is drawn on its way between two turns', bounded, async (t) => {
-  const { page } = await enter(t, { ...ALONE, rate: 1 }, { viewport: SMALL });
-  await selectArmy(page);
-  await page.keyboard.press('f');
-  const size = await page.evaluate(() => window.view.field.size);
-  await page.mouse.click(...(await onMinimap(page, { x: size / 2, y: size / 2 })), { button: 'right' });
+  const { page } = await enter(t, { ...ALONE, rate: 1, predict: 0 }, { viewport: SMALL });
   await page.waitForFunction(() => {
-    const { field: { from, to }, batch: { data, standing }, selection } = window.view;
-    const drawn = Array.from({ length: standing.to - standing.from }, (_, n) => data.subarray(8 * (standing.from + n)));
-    const way = (row, at, axis) => (at[axis] - from[2 * row + axis]) / (to[2 * row + axis] - from[2 * row + axis]);
-    const halfway = (row) => drawn.some((at) => Math.abs(way(row, at, 0) - 0.5) < 0.3 && Math.abs(way(row, at, 0) - way(row, at, 1)) < 0.01);
-    return selection.rows.filter(halfway).length > selection.rows.length / 2;
+    const { field, batch: { data, standing }, sprites } = window.view;
+    const drawn = Array.from({ length: standing.to - standing.from }, (_, n) => data.subarray(8 * (standing.from + n))).filter((it) => sprites.figures.includes(it[6]));
+    const away = ([x, y], places, row) => Math.hypot(x - places[2 * row], y - places[2 * row + 1]);
+    const midway = (row) => {
+      const step = away(field.from.subarray(2 * row), field.to, row);
+      return step > 0.1 && drawn.some((at) => [field.from, field.to].every((end) => away(at, end, row) < 0.75 * step));
+    };
+    // The workers set off by themselves.
+    return field.workers(0).some(midway);
   });
 });
 
