@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { bounded, newPage, notice, phalanx, playUrl, press, scratch, server, shownTurn, shows, watch } from './rig.mjs';
-import { bot, dotsUrl, downloads, pair, playing, playsOn, spyOn, steers, texts } from './site.mjs';
+import { bot, dotsUrl, downloads, listen, pair, playing, playsOn, spyOn, steers, texts } from './site.mjs';
 
 /** Opens the front page's dialog for a game, and waits for its rules. */
 async function setUp(page, address, title) {
@@ -14,7 +14,8 @@ async function setUp(page, address, title) {
 const label = (page, name) => page.locator('dialog[open]').getByLabel(name, { exact: true });
 
 async function say(page, text) {
-  await page.locator('#say').pressSequentially(text);
+  await page.locator('#say').pressSequentially(text.slice(0, 4));
+  await page.keyboard.insertText(text.slice(4));
   await page.keyboard.press('Enter');
 }
 
@@ -36,8 +37,9 @@ test('a room is created, listed and joined by its link, and names and chat appea
   assert.equal(await guest.textContent('#rooms b'), room);
   await shows(guest, '#rooms li', 'Minimal, in the lobby, 1 of 2 seats taken');
   await host.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+  const told = await listen(host);
   await press(host, 'Copy');
-  await shows(host, '#toasts p', 'is copied');
+  await told(/is copied/);
   await guest.goto(await host.evaluate(() => navigator.clipboard.readText()));
   await notice(guest, 'Waiting until all are ready');
   await guest.getByLabel('Your name').fill(names[1]);
@@ -145,7 +147,7 @@ test('a locked room asks for its password, and a full one offers to observe or t
   await bot(t, address, 'club', '--game', 'minimal', '--seats', '1', '--password', 'owl', '--seat-password', 'wren', '--turns', '100000').lines(1);
   const answer = async (asked, password) => {
     await shows(page, '#notice-text', asked);
-    await page.getByLabel('Password').fill(password);
+    await page.getByLabel('Password', { exact: true }).fill(password);
     await press(page, 'Join');
   };
   await page.goto(playUrl(address, { room: 'club', name: 'Ann' }));
@@ -180,7 +182,9 @@ test('a private line reaches its seat alone, and on a phone a line shows while t
   }
   await Promise.all(pages.map((page) => playing(page)));
   await ann.getByLabel('Who hears it').selectOption({ label: 'Ben' });
-  await Promise.all([shows(ben, '#toasts p', 'Ann (in private): secret'), say(ann, 'secret')]);
+  const told = await listen(ben);
+  await say(ann, 'secret');
+  await told(/^Ann \(in private\): secret$/);
   await ann.getByLabel('Who hears it').selectOption({ label: 'To all' });
   await say(ann, 'open');
   await shows(cat, '#lines li', 'open');

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { bounded, newPage, notice, press, server, shows, watch } from './rig.mjs';
-import { againstBot, agreesWith, gone, pair, playing, playsOn, steers, texts } from './site.mjs';
+import { againstBot, agreesWith, gone, listen, pair, playing, playsOn, steers, texts } from './site.mjs';
 
 /** Waits until the number that an element starts with is at least this. */
 const atLeast = (page, selector, least) =>
@@ -52,11 +52,10 @@ test('a cut link is told to both sides, and the match goes on', bounded, async (
   const { address } = await server(t, 'serve');
   const [ann, ben] = await pair(t, address, 'cut', { dropTime: 600, network: '' });
   await watch(ann);
-  await Promise.all([
-    shows(ann, '#banner', /The connection to the relay is lost\. Reconnecting… \d+ s/),
-    shows(ben, '#banner', /Waiting for Ann, who lost the connection\. The wait ends in \d+ s/),
-    press(ann, 'Cut the link for 5 s'),
-  ]);
+  const [toAnn, toBen] = [await listen(ann), await listen(ben)];
+  await press(ann, 'Cut the link for 5 s');
+  await toAnn(/^The connection to the relay is lost\. Reconnecting… \d+ s$/);
+  await toBen(/^Waiting for Ann, who lost the connection\. The wait ends in \d+ s\.$/);
   await shows(ben, '#lines li', 'Ann is back.');
   await gone(ann, '#banner p', 'Reconnecting');
   await steers(ann, 0);
@@ -67,10 +66,11 @@ test('a corrupted client is repaired, the other plays on, and the link leads to 
   const { address } = await server(t, 'serve');
   const [ann, ben] = await pair(t, address, 'bit', { network: '' });
   await watch(ben);
+  const [toAnn, toBen] = [await listen(ann), await listen(ben)];
   await press(ann, 'Corrupt this client');
-  const [, field] = /One bit of (\S+),/.exec(await ann.locator('#toasts p', { hasText: 'One bit' }).textContent());
-  await shows(ann, '#banner', new RegExp(`Your world differed on turn \\d+, in ${field}, and was repaired`));
-  await shows(ben, '#banner', /Ann's world differed on turn \d+/);
+  const [, field] = /One bit of (\S+),/.exec(await toAnn(/One bit/));
+  await toAnn(new RegExp(`Your world differed on turn \\d+, in ${field}, and was repaired`));
+  await toBen(/Ann's world differed on turn \d+/);
   await shows(ann, '#net-repairs', /^1$/);
 
   const bad = Number(/turn (\d+)/.exec(await ann.textContent('#incidents'))[1]);

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { bounded, newPage, notice, playUrl, press, server, shows, watch } from './rig.mjs';
-import { dotsUrl, gone, pair, playing, playsOn } from './site.mjs';
+import { dotsUrl, gone, listen, pair, playing, playsOn } from './site.mjs';
 
 test('an order that is given in a pause shows at once', bounded, async (t) => {
   const { address } = await server(t, 'serve');
@@ -28,9 +28,12 @@ test('an order that is given in a pause shows at once', bounded, async (t) => {
 test("the room's and the game's refusals are shown in words, and the host sets the speed", bounded, async (t) => {
   const { address } = await server(t, 'serve');
   const [ann, ben] = await pair(t, address, 'strict', { pause: 'host' });
-  await Promise.all([shows(ben, '#toasts p', 'Only the host can pause here.'), press(ben, 'Pause')]);
+  const told = await listen(ben);
+  await press(ben, 'Pause');
+  await told(/^Only the host can pause here\.$/);
   await watch(ben);
-  await Promise.all([shows(ben, '#toasts p', 'That is off the field.'), ben.evaluate(() => window.match.send({ MoveTo: { x: -1, y: 0 } }))]);
+  await ben.evaluate(() => window.match.send({ MoveTo: { x: -1, y: 0 } }));
+  await told(/^That is off the field\.$/);
 
   assert.equal(await ben.isVisible('#speed'), false);
   await ann.getByLabel('Speed').selectOption('10 turns a second');
@@ -58,7 +61,7 @@ test('a page that gives no orders is told of its defeat, and both players meet a
   await press(ann, 'Play again');
   await notice(ann, 'Waiting for 1 more');
   assert.deepEqual(await ann.locator('#lobby-seats .name').allTextContents(), ['Ben', 'Ann (you)', 'Open seat']);
-  await shows(ann, '.terms', 'quick');
+  await shows(ann, '.terms', 'quick: A drill');
 });
 
 test('skirmish and minimal predict by default, and realms does not', bounded, async (t) => {

@@ -53,6 +53,16 @@ export async function steers(page, seat) {
   await page.waitForFunction(([from, seat]) => window.seen.turns.slice(from).some(({ senders }) => senders.includes(seat)), [from, seat]);
 }
 
+/** Notes each line that the page shows from now on, however briefly. Gives a function that waits for one, and returns it. */
+export async function listen(page) {
+  await page.evaluate(() => {
+    window.told = new Set();
+    const note = () => document.querySelectorAll('#toasts p, #banner p').forEach((line) => window.told.add(line.textContent));
+    new MutationObserver(note).observe(document.querySelector('#stage'), { subtree: true, childList: true });
+  });
+  return async (pattern) => (await page.waitForFunction((pattern) => [...window.told].find((line) => pattern.test(line)), pattern)).jsonValue();
+}
+
 export const gone = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor({ state: 'detached' });
 
 export const texts = (page, selector) => page.locator(selector).allTextContents();
