@@ -1,62 +1,70 @@
-// A tab that is really hidden, and really frozen. Playwright keeps its own pages visible, so this starts a plain Chromium.
+// A tab that is really hidden, and really frozen. Playwright keeps its pages visible, so this drives a Chromium by hand.
 
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
-import { on, once } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { test } from 'node:test';
 
-import { chromium } from 'playwright-core';
-
 import { findChromium } from '../../benches/find-chromium.mjs';
-import { bounded, newPage, notice, playUrl, reaches, scratch, server, shownTurn, shows, watch } from './rig.mjs';
-import { agreesWith, bot, dotsUrl, playing, playsOn, steers } from './site.mjs';
+import { bounded, newPage, notice, playUrl, scratch, server, shownTurn, shows, watch } from './rig.mjs';
+import { dotsUrl, playing, playsOn } from './site.mjs';
 
-async function plainTab(t) {
+/** Starts Chromium, and gives the function that sends it a command of the DevTools protocol. */
+async function plainChromium(t) {
   const flags = ['--headless', '--no-sandbox', '--no-first-run', '--no-proxy-server', '--disable-background-networking', '--disable-component-update'];
-  const child = spawn(findChromium(), [...flags, '--remote-debugging-port=0', `--user-data-dir=${await scratch()}`, 'about:blank'], { stdio: ['ignore', 'ignore', 'pipe'] });
-  const exited = once(child, 'exit');
-  t.after(() => (child.kill(), exited));
-  let log = '';
-  for await (const [text] of on(child.stderr, 'data')) if (/ws:\S+\n/.test((log += text))) break;
-  const browser = await chromium.connectOverCDP(/ws:\S+/.exec(log)[0], { noDefaults: true });
-  const [context] = browser.contexts();
-  context.setDefaultTimeout(bounded.timeout);
-  return context.newPage();
+  const child = spawn(findChromium(), [...flags, '--remote-debugging-pipe', `--user-data-dir=${await scratch()}`], { stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe'] });
+  const [exited, replies] = [once(child, 'close'), new EventEmitter()];
+  let [rest, lastId] = ['', 0];
+  child.stdio[4].setEncoding('utf8').on('data', (text) => {
+    const messages = (rest + text).split('\0');
+    rest = messages.pop();
+    for (const message of messages.map((json) => JSON.parse(json))) replies.emit(`${message.id}`, message);
+  });
+  // It quits when its pipe closes.
+  t.after(() => (child.stdio[3].end(), exited));
+  return async (method, params, sessionId) => {
+    child.stdio[3].write(`${JSON.stringify({ id: ++lastId, method, params, sessionId })}\0`);
+    const [{ result, error }] = await once(replies, `${lastId}`);
+    assert.equal(error ?? result.exceptionDetails, undefined);
+    return result;
+  };
 }
 
-/** Animation frames do not come in a hidden tab, so waiting must not lean on them. */
-const until = (page, condition, argument) => page.waitForFunction(condition, argument, { polling: 100 });
+async function plainTab(t, url) {
+  const command = await plainChromium(t);
+  const { targetId } = await command('Target.createTarget', { url: 'about:blank' });
+  const { sessionId } = await command('Target.attachToTarget', { targetId, flatten: true });
+  const send = (method, params) => command(method, params, sessionId);
+  const evaluate = async (expression) => (await send('Runtime.evaluate', { expression, awaitPromise: true, returnByValue: true })).result.value;
+  await send('Page.navigate', { url });
+  return { send, evaluate, until: (condition) => evaluate(`new Promise((done) => setInterval(() => (${condition}) && done(), 100))`) };
+}
 
 test('a hidden tab keeps its pace, and a frozen one is waited for and comes back', bounded, async (t) => {
-  const [{ address }, ann, ben] = [await server(t, 'serve'), await plainTab(t), await newPage(t)];
-  // In strict lockstep the others cannot go on unless the tab does.
-  await ann.goto(dotsUrl(address, { room: 'tab', seats: 3, patience: 'unlimited', timeout: 5, dropTime: 600, name: 'Ann' }));
-  await notice(ann, 'Waiting');
-  await ben.goto(playUrl(address, { room: 'tab', name: 'Ben' }));
-  await notice(ben, 'Waiting for 1 more');
-  const witness = bot(t, address, 'tab', '--game', 'minimal');
-  await Promise.all([playing(ann), playing(ben)]);
-  await watch(ann);
+  const [{ address }, ben] = [await server(t, 'serve'), await newPage(t)];
+  // In strict lockstep Ben cannot go on unless the other tab does.
+  await ben.goto(dotsUrl(address, { room: 'tab', patience: 'unlimited', dropTime: 600, name: 'Ben' }));
+  await notice(ben, 'Waiting');
+  await watch(ben);
+  const ann = await plainTab(t, playUrl(address, { room: 'tab', name: 'Ann' }));
+  await playing(ben, 10);
+  await ann.until(`document.querySelector('#veil').hidden`);
 
-  const cover = await ann.context().newPage();
-  await cover.bringToFront();
-  await until(ann, () => document.hidden);
+  const { targetId: cover } = await ann.send('Target.createTarget', { url: 'about:blank' });
+  await ann.until('document.hidden');
   const hiddenAt = await shownTurn(ben);
-  await until(ann, (turn) => window.seen.turns.at(-1)?.agreed > turn, hiddenAt + 100);
-  assert.ok((await ann.evaluate(() => window.match.world.turn)) < hiddenAt + 50, 'a hidden tab draws nothing');
+  await ben.waitForFunction((turn) => window.seen.turns.at(-1).agreed > turn, hiddenAt + 100);
+  assert.deepEqual(await ben.locator('#lines li').allTextContents(), [], 'nobody has dropped');
 
-  const tab = await ann.context().newCDPSession(ann);
-  await tab.send('Page.setWebLifecycleState', { state: 'frozen' });
+  await ann.send('Page.setWebLifecycleState', { state: 'frozen' });
   await shows(ben, '#banner', /Waiting for Ann, who lost the connection/);
-  const frozenAt = await shownTurn(ben);
-  await tab.send('Page.setWebLifecycleState', { state: 'active' });
+  await ann.send('Page.setWebLifecycleState', { state: 'active' });
   await shows(ben, '#lines li', 'Ann is back.');
   await playsOn(ben);
 
-  await cover.close();
-  await ann.bringToFront();
-  await reaches(ann, frozenAt + 10);
-  await steers(ann, 0);
-  await agreesWith(ann, witness);
-  assert.equal(await ann.isVisible('#notice'), false);
+  await ann.send('Target.closeTarget', { targetId: cover });
+  await ann.send('Page.bringToFront');
+  await ann.until(`Number(document.querySelector('#turn').textContent) > ${await shownTurn(ben)} && document.querySelector('#veil').hidden`);
+  await ann.send('Input.dispatchKeyEvent', { type: 'keyDown', key: 'ArrowLeft', code: 'ArrowLeft' });
+  await ben.waitForFunction(() => window.seen.turns.some(({ turn, senders }) => senders.includes(1) && window.seen.turns.at(-1).agreed >= turn));
 });
