@@ -174,6 +174,9 @@ pub const RANGES_PER_ASK: u32 = 64;
 /// Prints of pieces that a walk compares, which fits one message. Where more may differ, a snapshot does as well.
 pub const MAX_WALK_PRINTS: usize = 12 << 10;
 
+/// Bytes in a patch besides its rows, whose size is known: values and maps. A donor cannot make a client take more.
+pub const MAX_PATCH_VALUE_BYTES: u64 = 64 << 20;
+
 /// Fields in a report, and the pieces that they are taken from. The first tell the cause, and the rest its spread.
 pub const REPORT_FIELDS: usize = 64;
 
@@ -192,6 +195,9 @@ pub const SPARE_CHECKPOINTS: u64 = 4;
 
 /// The most checkpoints that a client keeps, however long agreement takes. A repair plays them again in one go.
 pub const MAX_CHECKPOINTS: u64 = 512;
+
+/// The same for a client that predicts, whose checkpoints can have no budget in bytes.
+pub const MAX_PREDICTING_CHECKPOINTS: u64 = 64;
 
 /// Bytes of checkpoints that a client keeps: the last few turns of a world of millions that all change.
 pub const CHECKPOINT_BYTES: u64 = 256 << 20;

@@ -366,6 +366,7 @@ fn a_client_that_never_reads_is_dropped_and_holds_nobody_up() {
         origin,
         claimed: None,
         position: None,
+        needs_world: false,
         has_assets: false,
     };
     let (mut deaf, _) =

@@ -224,7 +224,7 @@ pub enum Repair {
     Patching(u32),
     /// Pieces will not do, so it joins again by snapshot.
     Rejoining,
-    /// It has the right world again, as of this turn, and catches up. Turns that it has told of are not told again.
+    /// It has the right world again, as of this turn, and catches up. After a snapshot, turns go on from that one's.
     Done(u64),
 }
 

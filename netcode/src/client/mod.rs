@@ -61,6 +61,8 @@ pub struct Client<S> {
     newest: u64,
     agreed: Option<u64>,
     halted: bool,
+    /// Whether it has given its world up for wrong, and has no other yet.
+    needs_world: bool,
     leaving: bool,
     /// Whether the room waits to be asked for more past entries.
     owes_more: bool,
@@ -133,6 +135,7 @@ impl<S: Simulation> Client<S> {
             newest: 0,
             agreed: None,
             halted: false,
+            needs_world: false,
             leaving: false,
             owes_more: false,
             caps_speed: None,
@@ -321,6 +324,7 @@ impl<S: Simulation> Client<S> {
                 origin,
                 claimed,
                 position,
+                needs_world: self.needs_world,
                 has_assets: !assets.is_empty(),
             };
             [hello(), Up::Join(Box::new(join))].iter().for_each(|message| self.transmit(Lane::Turns, message));
@@ -407,6 +411,7 @@ impl<S: Simulation> Client<S> {
         } else if self.move_at.take_if(|at| now >= *at).is_some() && self.dial.move_on() {
             self.lose(now, "too few seats came to this relay".into());
         }
+        self.prediction.births.iter_mut().for_each(|births| births.forgive(now));
         self.load_if_fetched()?;
         self.tend_cases()?;
         self.supply_next(now)?;

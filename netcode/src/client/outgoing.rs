@@ -26,7 +26,7 @@ pub(super) struct Outgoing {
     accepted: u64,
     /// How many of them were sent on this link.
     sent: usize,
-    /// The last command that an earlier client of this seat gave. Its refusals are not this one's business.
+    /// Refusals up to this command are not told: an earlier client of this seat gave it, or it has been told.
     inherited: Option<u64>,
     /// The commands that were sent void, until the game has refused them.
     voided: BTreeSet<u64>,
@@ -73,11 +73,11 @@ impl Outgoing {
         }
     }
 
-    /// What to tell of a refusal; none if the command was an earlier client's.
+    /// What to tell of a refusal; none if the command was an earlier client's, or is played a second time.
     pub fn explain(&mut self, sequence: u64, refusal: Refusal) -> Option<Refusal> {
         let void = self.voided.remove(&sequence);
         self.voided.retain(|&later| later > sequence);
-        self.inherited.is_some_and(|inherited| sequence > inherited).then(|| {
+        self.inherited.as_mut().is_some_and(|told| sequence > std::mem::replace(told, sequence.max(*told))).then(|| {
             if void { "it names something that was predicted, and did not come to be".into() } else { refusal }
         })
     }

@@ -80,7 +80,8 @@ impl<S: Simulation> Client<S> {
         let trip = self.outgoing.round_trip.as_micros() / replica.played.speed.period().max(MIN_PERIOD).as_micros();
         let spare = SPARE_CHECKPOINTS + u64::from(settings.print_every) + trip.min(MAX_DELAY.into()) as u64;
         let floor = self.cases.pinned().unwrap_or(u64::MAX).min(agreed.saturating_sub(spare));
-        let turns = ((played - floor).min(MAX_CHECKPOINTS) + lead + 1) as u32;
+        let most = if predicts && self.cases.pinned().is_none() { MAX_PREDICTING_CHECKPOINTS } else { MAX_CHECKPOINTS };
+        let turns = ((played - floor).min(most) + lead + 1) as u32;
         let bytes = match self.cases.pinned() {
             // No budget may take the sealed world from under the guesses.
             _ if predicts || lead > 0 => u64::MAX,

@@ -188,7 +188,7 @@ impl<S: Simulation> Client<S> {
     }
 
     pub(super) fn ready(&mut self) {
-        let repaired = std::mem::take(&mut self.cases).is_rejoining();
+        let (repaired, _) = (std::mem::take(&mut self.needs_world), std::mem::take(&mut self.cases));
         if let Some((turn, print)) = self.replica.as_ref().map(|replica| replica.printed) {
             self.outgoing.ready(turn);
             (self.link, self.halted, self.asked_cap) = (Link::Playing, false, None);

@@ -31,6 +31,7 @@ const DESYNC: u8 = 4;
 const REBASE: u8 = 5;
 const DISCREDITED: u8 = 6;
 const REPORT: u8 = 7;
+const UNPROVEN: u8 = 8;
 const OPTIONAL: u8 = 0x80;
 
 /// What a file holds after its header.
@@ -51,6 +52,8 @@ pub enum Record {
     Discredited(u64),
     /// What was found out about a desync.
     Report(Box<Report>),
+    /// The prints and snapshots so far from this turn on may not follow from the stream, and are void. A rebase follows.
+    Unproven(u64),
 }
 
 /// A world, compressed, with the ledger right after its turn.
@@ -163,6 +166,7 @@ impl Writer {
             Record::Rebase(snapshot) => self.write(REBASE, snapshot, out),
             Record::Discredited(entries) => self.write(DISCREDITED, entries, out),
             Record::Desync(desync) => self.write(DESYNC, desync, out),
+            Record::Unproven(turn) => self.write(UNPROVEN, turn, out),
             Record::Report(report) => self.write(REPORT, report, out),
         }
     }
@@ -297,6 +301,7 @@ impl<'a> Reader<'a> {
             DESYNC => Record::Desync(Desync::from_bytes(body)?),
             REBASE => Record::Rebase(Snapshot::from_bytes(body)?),
             DISCREDITED => Record::Discredited(u64::from_bytes(body)?),
+            UNPROVEN => Record::Unproven(u64::from_bytes(body)?),
             REPORT => Record::Report(Portable::from_bytes(body)?),
             OPTIONAL.. => return Ok(None),
             _ => return Err(format!("its kind, {kind}, is unknown to this build").into()),

@@ -117,11 +117,14 @@ impl Chronicle {
     }
 
     /// Makes a snapshot what the stream goes on from. That voids the records since its turn, so they are written again.
-    pub fn journal_rebase(&mut self, snapshot: &Snapshot, links: &mut Links) {
+    /// `doubted` is the first turn whose print the stream may not give.
+    pub fn journal_rebase(&mut self, doubted: u64, snapshot: &Snapshot, links: &mut Links) {
         let Some(entries) = self.log.after(snapshot.ledger.entries) else { return };
         let entries = entries.map(|kept| Record::Entry(kept.entry.clone()));
         let prints = self.jury.since(snapshot.ledger.turn).map(|(turn, print)| Record::Print(turn, print));
-        let records = Vec::from_iter([Record::Rebase(snapshot.clone())].into_iter().chain(entries).chain(prints));
+        let records = Vec::from_iter(
+            [Record::Unproven(doubted), Record::Rebase(snapshot.clone())].into_iter().chain(entries).chain(prints),
+        );
         records.iter().for_each(|record| self.journal(record, links));
     }
 

@@ -90,6 +90,8 @@ pub struct Join {
     pub claimed: Option<u64>,
     /// How far the client's own copy of the stream goes.
     pub position: Option<Position>,
+    /// Whether the world of that copy is known to be wrong.
+    pub needs_world: bool,
     /// Whether it can supply the module and the packs.
     pub has_assets: bool,
 }

@@ -63,10 +63,19 @@ impl Cues {
         }
     }
 
-    /// The world has run as far as it will, so what has not happened again is off.
-    pub fn cancel_doubted(&mut self) {
-        for (event, same) in std::mem::take(&mut self.doubted) {
-            same.into_iter().for_each(|(id, turn)| _ = self.tell(Some(id), turn, &event, CueState::Cancelled));
+    /// Whether any event that was taken back should have happened again by this turn.
+    pub fn has_overdue(&self, turn: u64) -> bool {
+        self.doubted.values().flatten().any(|doubted| doubted.1 <= turn)
+    }
+
+    /// Calls those off. Later ones stay open, as after a pause they most likely happen after all.
+    pub fn cancel_overdue(&mut self, shown: u64) {
+        for (event, mut same) in std::mem::take(&mut self.doubted) {
+            for &(id, turn) in same.iter().filter(|doubted| doubted.1 <= shown) {
+                self.tell(Some(id), turn, &event, CueState::Cancelled);
+            }
+            same.retain(|doubted| doubted.1 > shown);
+            self.doubted.extend((!same.is_empty()).then_some((event, same)));
         }
     }
 

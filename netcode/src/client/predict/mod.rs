@@ -86,7 +86,12 @@ impl<S: Simulation> Client<S> {
     pub(super) fn should_predict(&self) -> bool {
         let (Some(shown), prediction) = (self.shown_turn(), &self.prediction) else { return false };
         let due = self.horizon().map_or(prediction.lead() > 0, |horizon| shown < horizon || self.has_missed_command());
-        due || prediction.unsettled
+        due || prediction.unsettled || prediction.cues.has_overdue(self.last_chance(shown))
+    }
+
+    /// The turn by which an event that was taken back must have happened again.
+    fn last_chance(&self, shown: u64) -> u64 {
+        if self.halted || self.leaving { u64::MAX } else { shown }
     }
 
     /// The sequence number of the last own command that the world has run.
@@ -137,7 +142,7 @@ impl<S: Simulation> Client<S> {
             Some(births) => births.played(now, &mut self.simulation, stepped.turn, true)?,
             None => {}
         }
-        self.tell_outcomes(now);
+        self.tell_outcomes();
         Ok(())
     }
 
@@ -167,19 +172,17 @@ impl<S: Simulation> Client<S> {
             prediction.guesses.push_back(Guess { commands, stepped, refusals });
         }
         self.prediction.unsettled = false;
-        self.prediction.cues.cancel_doubted();
+        let last_chance = self.last_chance(self.shown_turn().unwrap_or(0));
+        self.prediction.cues.cancel_overdue(last_chance);
         self.prediction.births.iter_mut().for_each(|births| births.cancel_doubted(now));
-        self.tell_outcomes(now);
+        self.tell_outcomes();
         self.events.extend(self.shown_turn().map(Event::Predicted));
         Ok(())
     }
 
     /// Passes on what has become of events, and of the entities that waiting commands name.
-    fn tell_outcomes(&mut self, now: Duration) {
-        if let Some(births) = &mut self.prediction.births {
-            self.outgoing.review(births);
-            births.forgive(now);
-        }
+    fn tell_outcomes(&mut self) {
+        self.prediction.births.iter().for_each(|births| self.outgoing.review(births));
         self.events.extend(self.prediction.cues.take_news().map(Event::Cues));
     }
 }

@@ -6,7 +6,7 @@ mod walk;
 
 use std::{collections::BTreeMap, time::Duration};
 
-use phalanx_core::{Fault, Portable, Simulation};
+use phalanx_core::{Fault, Patch, Portable, Simulation};
 
 use self::{
     donor::Donation,
@@ -116,7 +116,10 @@ impl<S: Simulation> Client<S> {
                 own.walk.findings.walk_bytes += answer.to_bytes().len() as u64;
                 own.stage = Stage::Answered(answer);
             }
-            (Summons::Pieces(len), Some(Own { stage: Stage::Fetching(_), .. })) => self.fetch_pieces(now, len),
+            (Summons::Pieces(len), Some(Own { stage: Stage::Fetching(found), .. })) if len <= found.most_bytes => {
+                self.fetch_pieces(now, len)
+            }
+            (Summons::Pieces(_), Some(own @ Own { stage: Stage::Fetching(_), .. })) => own.stage = Stage::Fetched(None),
             _ => {}
         }
     }
@@ -152,7 +155,7 @@ impl<S: Simulation> Client<S> {
             }
             Stage::Charged | Stage::Fetched(None) => return self.close_case(own, None),
             Stage::Fetched(Some((found, bytes))) => {
-                return self.close_case(own, Portable::from_bytes(&bytes).ok().map(|pieces| (found, pieces)));
+                return self.close_case(own, found.patch(&bytes).map(|patch| (found, patch)));
             }
             stage => {
                 own.stage = stage;
@@ -169,18 +172,17 @@ impl<S: Simulation> Client<S> {
                 self.events.extend(found.whole.then_some(Event::Repair(Repair::Patching(found.wanted.len() as u32))));
                 own.stage = Stage::Fetching(found);
             }
-            Some(Step::Found(found)) => return self.close_case(own, Some((found, Vec::new()))),
+            Some(Step::Found(found)) => return self.close_case(own, found.patch(&[0]).map(|patch| (found, patch))),
             None => return self.close_case(own, None),
         }
         Ok(true)
     }
 
     /// Gathers the evidence while the wrong world is still there, and then repairs it if it can.
-    fn close_case(&mut self, own: &mut Own, pieces: Option<(Found, Vec<Vec<u8>>)>) -> Result<bool, ClientError> {
+    fn close_case(&mut self, own: &mut Own, patch: Option<(Found, Patch)>) -> Result<bool, ClientError> {
         let (Some(replica), simulation) = (&mut self.replica, &mut self.simulation) else { return Ok(false) };
         let (Charge { stretch, repair, repeats, .. }, turn) = (own.charge, replica.played.turn);
         let mut findings: Findings = std::mem::take(&mut own.walk.findings);
-        let patch = pieces.and_then(|(found, pieces)| found.patch(pieces).map(|patch| (found, patch)));
         if let Ok(game) = simulation.describe() {
             findings.lead_up = evidence::lead_up(&game, replica, findings.turns.1);
             if let Some((found, patch)) = &patch {
@@ -213,7 +215,7 @@ impl<S: Simulation> Client<S> {
             }
             Sequel::Rejoin => {
                 self.end_transfer();
-                (self.link, self.owes_more) = (Link::Joining, false);
+                (self.link, self.owes_more, self.needs_world) = (Link::Joining, false, true);
                 self.events.push_back(Event::Repair(Repair::Rejoining));
             }
             Sequel::Stop => {}

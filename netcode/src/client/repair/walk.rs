@@ -3,7 +3,7 @@
 //! Only prints cross the network here. A donor's answers are outside input, and one that does not fit ends the walk.
 
 use phalanx_core::{
-    Branch, Fault, Node, Patch, PieceId, Print, Simulation,
+    Branch, Fault, Node, Patch, PieceId, Print, Reader, Simulation,
     compare::{self, OddPiece},
     limits::{CHUNK_PIECES, CHUNK_ROWS, PIECE_ROWS},
     schema::{Description, PartInfo, PartKind},
@@ -13,7 +13,7 @@ use super::donor::ranges;
 use crate::{
     Findings, Fork, Level,
     client::Replica,
-    limits::{MAX_WALK_PRINTS, RANGES_PER_ASK, REPORT_PIECES},
+    limits::{MAX_PATCH_VALUE_BYTES, MAX_WALK_PRINTS, RANGES_PER_ASK, REPORT_PIECES},
     wire::{Answer, Ask, Stretch},
 };
 
@@ -55,15 +55,21 @@ pub(super) struct Found {
     pub pieces: Vec<OddPiece>,
     /// Those that the donor has, ascending.
     pub wanted: Vec<PieceId>,
+    /// The most bytes that their list can honestly have.
+    pub most_bytes: u64,
     /// Whether they are all that differ, and are to be patched in.
     pub whole: bool,
 }
 
 impl Found {
-    /// The patch that the wanted pieces make. Those that the donor lacks are empty, which ends their columns.
-    pub fn patch(&self, wanted: Vec<Vec<u8>>) -> Option<Patch> {
-        let lacking = self.pieces.iter().filter(|piece| piece.prints[1].is_none()).map(|piece| (piece.id, Vec::new()));
-        (wanted.len() == self.wanted.len()).then(|| self.wanted.iter().copied().zip(wanted).chain(lacking).collect())
+    /// The patch that the encoded list of the wanted pieces makes. Those that the donor lacks are empty, which ends
+    /// their columns.
+    pub fn patch(&self, list: &[u8]) -> Option<Patch> {
+        let mut list = Reader::new(list);
+        list.read::<u32>().ok().filter(|&count| count as usize == self.wanted.len())?;
+        let wanted = self.wanted.iter().map(|&id| Some((id, list.read().ok()?)));
+        let lacking = self.pieces.iter().filter(|piece| piece.prints[1].is_none());
+        wanted.chain(lacking.map(|piece| Some((piece.id, Vec::new())))).collect()
     }
 }
 
@@ -266,7 +272,9 @@ impl Walk {
         }
         let mut wanted = Vec::from_iter(pieces.iter().filter(|piece| piece.prints[1].is_some()).map(|piece| piece.id));
         wanted.sort();
-        Ok(Step::Found(Found { turn, print, pieces, wanted, whole }))
+        let sizes = wanted.iter().map(|id| pinned.game.parts[id.part as usize].columns[id.column as usize].size);
+        let rows: u64 = sizes.flatten().map(|size| u64::from(size) * PIECE_ROWS as u64).sum();
+        Ok(Step::Found(Found { turn, print, pieces, wanted, most_bytes: rows + MAX_PATCH_VALUE_BYTES, whole }))
     }
 
     /// Notes the first of a node's children that differs, and returns its position.

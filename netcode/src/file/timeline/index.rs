@@ -128,6 +128,10 @@ impl Index {
                     self.worlds.remove(&turn);
                 }
             }
+            Some(Record::Unproven(turn)) => {
+                self.prints.split_off(&turn);
+                self.worlds.retain(|&at, world| at < turn || world.binding);
+            }
             Some(note) => self.notes.push((file.ledger().turn, note)),
             None => {}
         }

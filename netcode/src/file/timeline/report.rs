@@ -17,6 +17,9 @@ impl Timeline<'_> {
         let Some(report) = named else { return Ok(None) };
         let (desync, findings) = (&report.desync, &report.findings);
         let before = self.index.worlds.range(..findings.turns.0.min(desync.turn)).next_back();
+        // Turns cannot be played across a rebase without it.
+        let rebase = self.index.worlds.range(..desync.turn).rfind(|(_, world)| world.binding);
+        let before = before.into_iter().chain(rebase).max_by_key(|world| world.0);
         let (&start, world) = before.or(self.index.worlds.first_key_value()).expect("there is a world to start from");
         let mut bytes = Vec::new();
         let mut writer = Writer::begin(&self.header, &mut bytes)?;

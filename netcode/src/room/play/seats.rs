@@ -100,7 +100,9 @@ impl Play {
         // The entry that gave it its seat was lost, and with that seat go the commands that it holds.
         let diverged = diverged || (join.claimed.is_some() && (join.wish.seat != seat || usurped));
         self.feeds.insert(link, Feed::new(now, seat, diverged));
-        if let Some((entries, Some(true))) = held.filter(|_| !diverged) {
+        if let Some((entries, Some(true))) = held.filter(|_| !diverged && !join.needs_world) {
+            // Else the first to be ready would decide alone which world the match goes on with.
+            seat.inspect(|seat| self.players[seat.index()].voter = self.resuming);
             self.welcome(link, Source::Own, entries, links);
         }
         Ok(())

@@ -30,8 +30,17 @@ pub(super) struct Depot {
     suspects: BTreeSet<Seat>,
     /// The turn from which the journal wants another snapshot.
     journal_due: u64,
-    /// A turn whose agreed world may not follow from the stream, and who holds it. The next snapshot is a rebase.
-    rebase: Option<(u64, Option<Link>)>,
+    rebase: Option<Rebase>,
+}
+
+/// The agreed world may not follow from the stream, so the next snapshot is journalled as a rebase.
+#[derive(Clone, Copy)]
+struct Rebase {
+    /// The first and the last turn on which it may have left the stream.
+    first: u64,
+    last: u64,
+    /// Who has kept the last of them.
+    holder: Option<Link>,
 }
 
 impl Depot {
@@ -59,10 +68,10 @@ impl Play {
 
     /// Has the world of this turn or a later one journalled as a rebase. Until then no earlier one is given out.
     pub(super) fn want_rebase(&mut self, turn: u64, holder: Option<Link>) {
-        let turn = self.depot.rebase.map_or(turn, |earlier| earlier.0.max(turn));
-        (self.depot.rebase, self.depot.rested, self.chronicle.from_setup) =
-            (Some((turn, holder)), Duration::ZERO, false);
-        self.chronicle.snapshot.take_if(|snapshot| snapshot.ledger.turn < turn);
+        let (first, last) = self.depot.rebase.map_or((turn, turn), |it| (it.first.min(turn), it.last.max(turn)));
+        (self.depot.rebase, self.depot.rested) = (Some(Rebase { first, last, holder }), Duration::ZERO);
+        self.chronicle.from_setup = false;
+        self.chronicle.snapshot.take_if(|snapshot| snapshot.ledger.turn < last);
     }
 
     pub fn deliver(&mut self, link: Link, entries: u64, print: Print, packed: Packed) {
@@ -103,7 +112,8 @@ impl Play {
         {
             (self.depot.asked, self.depot.last_donor, self.depot.rested) =
                 (Some((link, now)), Some(seat), now + SNAPSHOT_PAUSE);
-            links.send(link, &Down::Wanted(self.depot.rebase.map_or(Want::Snapshot, |(turn, _)| Want::World(turn))));
+            links
+                .send(link, &Down::Wanted(self.depot.rebase.map_or(Want::Snapshot, |rebase| Want::World(rebase.last))));
         }
     }
 
@@ -115,11 +125,11 @@ impl Play {
             return;
         };
         let turn = snapshot.ledger.turn;
-        if jury.print(turn) != Some(snapshot.print) || self.depot.rebase.is_some_and(|rebase| turn < rebase.0) {
+        if jury.print(turn) != Some(snapshot.print) || self.depot.rebase.is_some_and(|rebase| turn < rebase.last) {
             return;
         }
-        if self.depot.rebase.take().is_some() {
-            self.chronicle.journal_rebase(&snapshot, links);
+        if let Some(rebase) = self.depot.rebase.take() {
+            self.chronicle.journal_rebase(rebase.first, &snapshot, links);
         } else if self.ledger().turn >= self.depot.journal_due {
             let spacing =
                 (snapshot.packed.packed_len() / SNAPSHOT_BYTES_PER_TURN).max(self.settings().snapshot_every.into());
@@ -134,7 +144,7 @@ impl Play {
         let able = (0..).map(Seat).zip(&self.players).filter(|(_, player)| player.voter && self.halted.is_none());
         let able = able.filter_map(|(seat, player)| Some((seat, player.link?, !player.awaited)));
         let best = able.min_by_key(|&(seat, link, behind)| {
-            let holds = self.depot.rebase.is_some_and(|rebase| rebase.1 == Some(link));
+            let holds = self.depot.rebase.is_some_and(|rebase| rebase.holder == Some(link));
             (self.depot.suspects.contains(&seat), !holds, behind, Some(seat) <= self.depot.last_donor)
         });
         best.map(|(seat, link, _)| (seat, link))

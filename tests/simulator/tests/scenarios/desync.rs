@@ -225,10 +225,9 @@ fn where_nothing_breaks_a_tie_the_host_wins_and_its_world_is_a_rebase() {
         net.run_for(secs(1));
         let late = net.observe();
         net.run_until(|net| net[late].turn() > 0);
-        if checkpoints {
-            assert_converged(&mut net);
-            assert_eq!(rebases(&mut net), [turn]);
-        }
+        assert_converged(&mut net);
+        let [rebase] = rebases(&mut net).try_into().unwrap();
+        assert!(rebase == turn || (rebase > turn && !checkpoints));
         net.play(20);
         let last = net[late].turn() - 1;
         assert!([a, b].iter().all(|&who| net[who].prints()[&last] == net[late].prints()[&last]));
@@ -348,6 +347,7 @@ fn a_repair_survives_a_cut_or_a_pause_at_any_moment() {
         net.run_for(secs(15));
         assert_converged(&mut net);
         assert_eq!(net.living().count(), 3, "fault {fault} at {moment}");
+        assert!(net.relays[0].desyncs.iter().all(|desync| desync.odd == [Seat(2)]), "fault {fault} at {moment}");
     }
 }
 
@@ -360,6 +360,53 @@ fn a_world_that_was_agreed_on_alone_and_is_lost_gives_way_to_the_stream() {
     net.restart(a);
     net.run_for(secs(5));
     assert_converged(&mut net);
+}
+
+#[test]
+fn after_a_restart_the_first_to_be_ready_does_not_outvote_the_rest() {
+    for moment in 0..12 {
+        let (mut net, [a, b, c]) = hive(8, |_| ());
+        [a, b].into_iter().for_each(|who| net[who].line.delay = ms(40));
+        net.run_for(ms(200 + 10 * moment));
+        let turn = corrupt(&mut net, c, stings(0));
+        net.run_until(|net| net[c].turn() >= turn);
+        net.crash_relay(0);
+        net.restart_relay(0);
+        net.run_for(secs(5));
+        assert_converged(&mut net);
+        assert_eq!(Vec::from_iter(net.relays[0].reports.iter().map(|report| report.odd.seat)), [Some(Seat(2))]);
+    }
+}
+
+#[test]
+fn a_world_that_was_agreed_on_alone_and_is_long_past_is_journalled_as_a_rebase() {
+    let mut net = Net::new(Game::hive(), 2);
+    net.settings.drop_in = true;
+    let [a] = net.begin();
+    net.play(5);
+    let turn = corrupt(&mut net, a, stings(0));
+    net.play(40);
+    net.join();
+    let report = report(&mut net);
+    assert_eq!((report.desync.turn, report.desync.ruling), (turn, Ruling::Agreed));
+    assert_converged(&mut net);
+    assert!(rebases(&mut net)[0] > turn);
+}
+
+#[test]
+fn a_world_that_is_known_to_be_wrong_does_not_outlast_its_witness() {
+    let (mut net, [a, b]) = hive(8, |settings| settings.drop_millis = 0);
+    net.tamper(move |message| {
+        if message.who == a && matches!(message.up(), Some(Up::Case(..))) {
+            message.bytes.clear();
+        }
+    });
+    corrupt(&mut net, b, stings(0));
+    net.run_for(ms(300));
+    net.crash(a);
+    net.run_for(secs(15));
+    assert_converged(&mut net);
+    assert!(net[b].is_alive() && rebases(&mut net).is_empty());
 }
 
 #[test]

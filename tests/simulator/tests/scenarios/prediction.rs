@@ -215,6 +215,26 @@ fn the_window_bounds_the_lead_and_a_pause_or_a_change_of_mind_ends_it() {
 }
 
 #[test]
+fn a_pause_or_a_reconnect_makes_no_event_sound_twice() {
+    for moment in 0..8 {
+        let (mut net, quick, plain) = pair(|settings| settings.patience = Patience::Turns(2));
+        match moment % 2 {
+            0 => net[plain].client.control(Control::Pause(true)).unwrap(),
+            _ => net.cut(plain),
+        }
+        for mark in 500..510 {
+            give(&mut net, quick, Act::Hatch(mark));
+            net.run_for(ms(20 + 5 * moment));
+        }
+        net.run_for(secs(1));
+        _ = net[plain].client.control(Control::Pause(false));
+        net.run_for(secs(3));
+        assert_eq!(states(&net[quick], Buzz::Hatched(500)), [CueState::Predicted, CueState::Confirmed]);
+        assert_eq!(cues(&net[quick]).iter().filter(|cue| cue.first).count(), 10);
+    }
+}
+
+#[test]
 fn gauges_give_each_seats_round_trip_and_lag() {
     let (mut net, quick, plain) = pair(|settings| settings.patience = Patience::Turns(0));
     net.stall(plain, secs(2));

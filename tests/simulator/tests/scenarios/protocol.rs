@@ -93,6 +93,7 @@ fn join(net: &Net, observe: bool) -> Up {
         origin,
         claimed: None,
         position: None,
+        needs_world: false,
         has_assets: true,
     };
     Up::Join(Box::new(join))

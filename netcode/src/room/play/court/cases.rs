@@ -210,15 +210,13 @@ impl Play {
     /// Whether the stream may not lead to the world that won, outside a tie.
     fn is_doubtful(&self, Report { desync, odd, .. }: &Report, links: &Links) -> bool {
         let voters = || self.chronicle.header.setup.seats().filter(|seat| self.players[seat.index()].voter);
-        match (desync.ruling, odd.repeats) {
-            // Replays run the module, so a linked game that repeats itself says nothing against one.
-            (Ruling::Agreed | Ruling::Majority, Some(true)) => {
-                voters().next().is_some()
-                    && (odd.platform.module || !voters().any(|seat| self.runs_module(seat, links)))
-            }
+        let suspect = match (desync.ruling, odd.repeats) {
+            (Ruling::Agreed | Ruling::Majority, Some(true)) => voters().next().is_some(),
             (Ruling::Agreed, None) => voters().count() == 1,
             _ => false,
-        }
+        };
+        // Replays run the module, so a linked game says nothing against one.
+        suspect && (odd.platform.module || !voters().any(|seat| self.runs_module(seat, links)))
     }
 
     /// Journals a report, and tells those whom it concerns. A halt concerns everybody.

@@ -76,19 +76,25 @@ impl Play {
         };
         let verdict = self.chronicle.jury.report(seat, turn, print);
         feed.contradicted = verdict != Ok(true);
-        let rejoined = feed.needs.is_some();
-        let alone =
-            || self.chronicle.header.setup.seats().all(|other| other == seat || self.witness(other, turn).is_none());
+        let again = feed.needs == Some(turn);
         match verdict {
             Ok(_) => self.take_in_if_near(link, links),
             Err(_) if self.halted.is_some() => {}
-            // Its world is fresh from the stream, and nobody is left who has the one that was agreed on.
-            Err(_) if rejoined && alone() => {
+            Err(_) if again && self.may_overrule(seat, turn, links) => {
                 self.chronicle.jury.retract(turn);
                 self.report(now, link, turn, print, links);
             }
             Err(agreed) => self.rule(now, turn, vec![(seat, print)], (agreed, Ruling::Agreed), &Repeats::new(), links),
         }
+    }
+
+    /// Whether a seat that has come from the stream to a wrong print for the second time is right after all: nobody
+    /// here has the world that was agreed on. A linked game does not overrule a seat that may be back in a moment.
+    fn may_overrule(&self, seat: Seat, turn: u64, links: &Links) -> bool {
+        let away =
+            |other: Seat| self.players[other.index()].expires.is_some() && self.players[other.index()].link.is_none();
+        let mut others = self.chronicle.header.setup.seats().filter(|&other| other != seat);
+        others.all(|other| self.witness(other, turn).is_none() && (!away(other) || self.runs_module(seat, links)))
     }
 
     pub(super) fn judge(&mut self, now: Duration, links: &mut Links) {
@@ -98,7 +104,10 @@ impl Play {
             && let Some((turn, mut prints)) = self.complete().and_then(|complete| self.chronicle.jury.take(complete))
         {
             let first = prints[0].1;
-            if prints.iter().all(|report| report.1 == first) {
+            if prints.len() == 1 && self.voters().any(|feed| feed.since > turn && feed.seat != Some(prints[0].0)) {
+                // One seat's word is not journalled where a later turn will have a second.
+                continue;
+            } else if prints.iter().all(|report| report.1 == first) {
                 self.agree(turn, first, links);
                 continue;
             }
@@ -115,11 +124,13 @@ impl Play {
         self.tend_cases(now, links);
     }
 
+    fn voters(&self) -> impl Iterator<Item = &Feed> {
+        self.players.iter().filter(|player| player.voter).filter_map(|player| self.feeds.get(&player.link?))
+    }
+
     /// The last turn whose prints are all in, or are no longer waited for.
     fn complete(&self) -> Option<u64> {
-        let voters =
-            self.players.iter().filter(|player| player.voter).filter_map(|player| self.feeds.get(&player.link?));
-        let complete = voters.map(|feed| feed.reported).min().unwrap_or(Some(u64::MAX));
+        let complete = self.voters().map(|feed| feed.reported).min().unwrap_or(Some(u64::MAX));
         let played = self.ledger().turn + 1 - self.chronicle.header.setup.first_turn.min(self.ledger().turn + 1);
         complete.max((played > PRINT_WINDOW).then(|| self.ledger().turn - PRINT_WINDOW))
     }
@@ -245,6 +256,13 @@ impl Play {
             if link.is_some() {
                 let player = &mut self.players[seat.index()];
                 (player.awaited, player.voter) = (false, false);
+            }
+        }
+        // A winner that was catching up has been held back by the odd prints, and may be the only donor.
+        for &(seat, _) in desync.prints.iter().filter(|report| report.1 == agreed && !halted) {
+            if let Some(link) = self.witness(seat, turn) {
+                self.feeds.entry(link).and_modify(|feed| feed.contradicted = false);
+                self.take_in_if_near(link, links);
             }
         }
         wrong
