@@ -1,6 +1,6 @@
 // A report as a page: what happened, the two sides, the values, the path down the print tree, and the turns before.
 
-import { make, sentence, size } from '../dom.js';
+import { make, size } from '../dom.js';
 import { turnLines } from '../replay/turns.js';
 import { swatch } from '../seats.js';
 import { idText } from '../views/plain/format.js';
@@ -54,7 +54,7 @@ function summary({ odd, turns: [first, last], fields, remedy, remedyText, desync
     {},
     make('p', { className: 'row' }, make('span', { className: 'caption' }, 'Desync report'), make('span', { className: `badge ${REMEDIES[remedy][1]}` }, REMEDIES[remedy][0])),
     make('h1', {}, who(odd), ` diverged ${when}`),
-    make('p', { id: 'summary' }, ...where, `It was found to be the odd one ${desync.rulingText}. ${sentence(remedyText)}`),
+    make('p', { id: 'summary' }, ...where, `The room ruled against this client ${desync.rulingText}, and ${remedyText}.`),
     make('div', { className: 'row' }, ...actions),
   );
 }
@@ -85,8 +85,10 @@ function values(report) {
 function node({ level, label, among: [index, count], differing }) {
   const ticks = Array.from({ length: Math.min(count, MAX_TICKS) }, () => make('i'));
   ticks[Math.floor((index * ticks.length) / count)]?.classList.add('odd');
+  // A label may begin with the word that its caption has.
+  const rest = label.replace(new RegExp(`^(the )?${level} `), '');
   const siblings = count > 1 ? [make('span', { className: 'ticks' }, ...ticks), `${differing.toLocaleString('en')} of ${count.toLocaleString('en')} ${differing === 1 ? 'differs' : 'differ'}`] : [];
-  return make('div', { className: 'node' }, make('p', {}, make('span', { className: 'caption' }, LEVELS[level]), ' ', label), make('small', { className: 'quiet' }, ...siblings));
+  return make('div', { className: 'node' }, make('p', {}, make('span', { className: 'caption' }, LEVELS[level]), ' ', rest), make('small', { className: 'quiet' }, ...siblings));
 }
 
 /** @param {Report} report */
@@ -99,7 +101,11 @@ function path(report) {
 
 /** @param {Report} report @param {(seat: number) => string} nameOf @param {(turn: number) => HTMLElement} linkTo */
 function leadUp({ leadUp, turns }, nameOf, linkTo) {
-  const items = leadUp.map((past) => make('li', { className: past.turn >= turns[0] ? 'suspect' : '' }, linkTo(past.turn), turnLines(past, nameOf)));
+  const verdict = () => make('span', { className: 'badge bad' }, turns[0] === turns[1] ? 'First bad turn' : 'Suspect');
+  const items = leadUp.map((past) => {
+    const suspect = past.turn >= turns[0];
+    return make('li', { className: suspect ? 'suspect' : '' }, linkTo(past.turn), turnLines(past, nameOf), suspect ? verdict() : '');
+  });
   return card('The turns that led there', 'As the odd client played them. A number opens that turn in the replay viewer.', make('ol', { id: 'lead-up', className: 'turns' }, ...items));
 }
 
