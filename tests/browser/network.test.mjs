@@ -77,8 +77,8 @@ test('a corrupted client is repaired, the other plays on, and the link leads to 
   await ben.waitForFunction((bad) => window.seen.turns.at(-1).agreed > bad + 20, bad);
   await shows(ann, '#agreement', 'agrees');
   const [viewer] = await Promise.all([ann.context().waitForEvent('page'), ann.locator('#incidents a').click()]);
-  await shows(viewer, 'main', new RegExp(`turn ${bad}`, 'i'));
-  await shows(viewer, 'main', field.split('.')[1]);
+  await shows(viewer, 'main:visible', new RegExp(`turn ${bad}`, 'i'));
+  await shows(viewer, 'main:visible', field.split('.')[1]);
 });
 
 test('a client that keeps diverging is told that it was removed', bounded, async (t) => {

@@ -43,25 +43,24 @@ test("the room's and the game's refusals are shown in words, and the host sets t
   await ben.getByLabel('Speed').waitFor();
 });
 
-test('a page that gives no orders is told of its defeat, and both players meet again in the next match', bounded, async (t) => {
-  const [{ address }, ann, ben] = [await server(t, 'serve'), await newPage(t), await newPage(t)];
-  // In the drill the first seat has the only army, and here the computer gets it.
-  await ann.goto(playUrl(address, { room: 'duel', game: 'skirmish', seats: 3, seat: 1, rate: 0, seed: 3, 'rule.quick': 1, name: 'Ann' }));
-  await notice(ann, 'Waiting');
-  await ann.getByRole('button', { name: 'Add computer' }).first().click();
-  await notice(ann, 'Waiting for 1 more');
-  await ben.goto(playUrl(address, { room: 'duel', name: 'Ben', predict: 0 }));
-  for (const page of [ann, ben]) assert.match(await notice(page, 'Defeat'), /^Computer 1 won the match on turn \d+/);
+test('both players are told of the result, and meet again in the next match', bounded, async (t) => {
+  const { address } = await server(t, 'serve');
+  const [ann, ben] = await pair(t, address, 'duel', { game: 'skirmish', 'rule.quick': 1 });
+  await watch(ann);
+  await ann.evaluate(() => window.match.send('Surrender'));
+  assert.match(await notice(ann, 'Defeat'), /^Ben won the match on turn \d+/);
+  assert.match(await notice(ben, 'Victory'), /^You won the match on turn \d+/);
   await press(ann, 'Look at the field');
   await ann.locator('#seats li.out', { hasText: 'Ann' }).waitFor();
   await press(ann, 'Result');
 
   await press(ben, 'Play again');
-  await notice(ben, 'Waiting for 2 more');
-  await press(ann, 'Play again');
-  await notice(ann, 'Waiting for 1 more');
-  assert.deepEqual(await ann.locator('#lobby-seats .name').allTextContents(), ['Ben', 'Ann (you)', 'Open seat']);
-  await shows(ann, '.terms', 'quick: A drill');
+  await notice(ben, 'Waiting for 1 more');
+  await shows(ben, '.terms', 'quick: A drill');
+  await Promise.all([ann.waitForEvent('load'), press(ann, 'Play again')]);
+  await playing(ann);
+  assert.match(await ann.textContent('#room'), /duel~/);
+  assert.deepEqual(await ann.locator('#seats .name').allTextContents(), ['Ben', 'Ann (you)']);
 });
 
 test('skirmish and minimal predict by default, and realms does not', bounded, async (t) => {
