@@ -39,9 +39,10 @@ async function playAgain({ match, wish, game }, { id, settings, rules, room: { s
     return reload();
   }
   const room = `${[...wish.room.replace(/~\w+$/, '')].slice(0, KEPT_CHARACTERS).join('')}~${id.slice(0, 6)}`;
-  keepSecret(room, 'password', recallSecret(wish.room, 'password') ?? '');
+  const password = recallSecret(wish.room, 'password');
+  keepSecret(room, 'password', password ?? '');
   const { name, preset, predict, unready } = wish;
-  location.assign(playAddress({ room, game, name, preset, predict, unready, seats: seats.length, ...settings, ...ruleKeys(rules) }));
+  location.assign(playAddress({ room, game, name, preset, predict, unready, locked: password && true, seats: seats.length, ...settings, ...ruleKeys(rules) }));
 }
 
 /** @param {Session} session @param {number[]} winners @param {number} turn @param {Node[]} body @param {Node[]} actions */
@@ -92,7 +93,7 @@ export function followEnding(session, view) {
     const reason = denied ? message.replace('the relay refused: ', '') : message;
     if (denied && !start && offerWayIn(session, reason)) return;
     if (denied && /host (has )?removed/.test(reason)) showError('You were removed', 'the host removed you from the room', []);
-    else if (denied && /diverg|differ|repair/.test(reason) && start) showError('You were removed', reason, reportLinks(desyncs.report));
+    else if (denied && /keeps diverging/.test(reason)) showError('You were removed', reason, reportLinks(desyncs.report));
     else showError(start ? 'The match has stopped' : match.solo ? 'Cannot start the match' : 'Cannot join the room', reason);
   });
 }

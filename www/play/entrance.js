@@ -38,6 +38,7 @@ function showDownload(done, total) {
 export function askPassword(room, title, text, retry) {
   const input = make('input', { type: 'password', required: true });
   const form = inlineForm('Join', () => (keepSecret(room, 'password', input.value), retry()), field('Password', input));
+  form.lastElementChild?.classList.add('primary');
   showNotice({ title, text, body: [form], actions: [frontPage()] });
   input.focus();
 }
