@@ -13,6 +13,8 @@ mod options;
 mod output;
 mod run;
 mod serve;
+mod site;
+mod types;
 mod verify;
 
 use std::process::ExitCode;
@@ -59,6 +61,10 @@ enum Command {
     Migrate(inspect::migrate::Arguments),
     /// List a relay's stored matches, or download one
     Matches(matches::Arguments),
+    /// Write the site and the modules into a folder, for solo play from a static file host
+    Site(site::Arguments),
+    /// Print TypeScript declarations of a game's commands, events, queries and world
+    Types(types::Arguments),
 }
 
 #[derive(Args)]
@@ -101,6 +107,8 @@ fn main() -> ExitCode {
         Command::Diff(arguments) => inspect::diff::main(&arguments, output),
         Command::Migrate(arguments) => inspect::migrate::main(&arguments, output),
         Command::Matches(arguments) => matches::main(&arguments, output),
+        Command::Site(arguments) => site::main(&arguments, output),
+        Command::Types(arguments) => types::main(&arguments, output),
     };
     ExitCode::from(status.unwrap_or_else(|error| output.failure(&error)) as u8)
 }

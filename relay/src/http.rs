@@ -4,7 +4,7 @@ use std::{io, sync::Arc};
 
 use bytes::Bytes;
 use http_body_util::Full;
-use hyper::{Method, Request, Response, StatusCode, body::Incoming, header};
+use hyper::{HeaderMap, Method, Request, Response, StatusCode, body::Incoming, header};
 use percent_encoding::percent_decode_str;
 use phalanx_netcode::{Digest, GameId, RoomInfo, limits::check_name};
 use serde_json::{Value, json};
@@ -13,6 +13,7 @@ use crate::{
     Store,
     archive::{self, Asker},
     link,
+    resource::Resource,
     rooms::Rooms,
     task::blocking,
 };
@@ -38,7 +39,7 @@ pub(crate) async fn respond(rooms: Arc<Rooms>, request: Request<Incoming>) -> Re
     }
     let module = path.strip_prefix("modules/").and_then(|file| file.strip_suffix(".wasm"));
     if let Some(digest) = module.or(path.strip_prefix("packs/")).and_then(|digest| digest.parse().ok()) {
-        return asset(&rooms, digest, media_type(path)).await;
+        return asset(&rooms, digest, media_type(path), request.headers()).await;
     }
     if path == "matches.json" {
         let list = |store: &dyn Store, asker: &Asker| Ok(Some(archive::list(store, asker)?.to_string().into()));
@@ -58,12 +59,10 @@ pub(crate) async fn respond(rooms: Arc<Rooms>, request: Request<Incoming>) -> Re
     }
     let (site, path) = (&rooms.site, if path.is_empty() { "index.html" } else { path });
     let body = match path {
-        "games.json" => {
-            list(site.games.iter().map(|(name, module)| json!({ "name": name, "module": module.to_string() })))
-        }
+        "games.json" => site.games(),
         "rooms.json" => list(rooms.list().iter().map(|(name, room)| live(name, room))),
         _ => match site.files.get(path) {
-            Some(file) => file.clone(),
+            Some(file) => return serve(file, media_type(path), "no-cache", request.headers()).await,
             None => return error(StatusCode::NOT_FOUND, "there is no such page".into()),
         },
     };
@@ -103,17 +102,33 @@ fn listing(name: &str, game: &GameId, [taken, seats]: [u16; 2], started: bool, l
         "taken": taken, "seats": seats, "started": started, "locked": locked })
 }
 
-async fn asset(rooms: &Rooms, digest: Digest, media_type: &str) -> Reply {
+async fn asset(rooms: &Rooms, digest: Digest, media_type: &str, headers: &HeaderMap) -> Reply {
     let store = rooms.store.clone();
-    let found = match rooms.site.modules.get(&digest) {
-        Some(module) => Ok(Some(module.clone())),
-        None => blocking(move || store.asset(digest)).await.map(|asset| asset.map(Bytes::from)),
+    let found = match rooms.site.modules.get(&digest).cloned().or_else(|| rooms.uploads.get(digest)) {
+        Some(module) => Ok(Some(module)),
+        None => blocking(move || store.asset(digest)).await.map(|asset| Some(rooms.uploads.add(digest, asset?.into()))),
     };
     match found {
-        Ok(Some(bytes)) => reply(StatusCode::OK, media_type, "public, max-age=31536000, immutable", bytes),
+        Ok(Some(asset)) => serve(&asset, media_type, "public, max-age=31536000, immutable", headers).await,
         Ok(None) => error(StatusCode::NOT_FOUND, "there is no such module or pack".into()),
         Err(problem) => store_failed(&problem),
     }
+}
+
+/// Answers with a file, compressed as far as the request allows, unless the asker has it already.
+async fn serve(file: &Arc<Resource>, media_type: &str, caching: &str, headers: &HeaderMap) -> Reply {
+    let text = |name| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let (status, (coding, body)) = if text(header::IF_NONE_MATCH).split(',').any(|tag| tag.trim() == file.tag()) {
+        (StatusCode::NOT_MODIFIED, (None, Bytes::new()))
+    } else {
+        (StatusCode::OK, file.encoded(text(header::ACCEPT_ENCODING)).await)
+    };
+    let mut response = reply(status, media_type, caching, body)?;
+    let always = [(header::ETAG, file.tag()), (header::VARY, "accept-encoding")];
+    for (name, value) in always.into_iter().chain(coding.map(|coding| (header::CONTENT_ENCODING, coding))) {
+        response.headers_mut().insert(name, value.parse()?);
+    }
+    Ok(response)
 }
 
 /// Answers with what `read` finds in the store. That may depend on a password, so no cache must keep it.

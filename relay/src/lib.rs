@@ -13,6 +13,7 @@
 mod archive;
 mod http;
 mod link;
+mod resource;
 mod rooms;
 mod site;
 mod store;

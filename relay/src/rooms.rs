@@ -14,6 +14,7 @@ use tokio::sync::mpsc;
 use crate::{
     Site, Store,
     link::Outbox,
+    resource::Uploads,
     task::{Input, Task},
 };
 
@@ -23,6 +24,7 @@ const ROOM_QUEUE: usize = 256;
 pub(crate) struct Rooms {
     pub store: Arc<dyn Store>,
     pub site: Site,
+    pub uploads: Uploads,
     open: Mutex<BTreeMap<String, Handle>>,
     links: AtomicU64,
 }
@@ -36,7 +38,7 @@ struct Handle {
 
 impl Rooms {
     pub fn new(store: Arc<dyn Store>, site: Site) -> Self {
-        Self { store, site, open: Mutex::default(), links: AtomicU64::new(0) }
+        Self { store, site, uploads: Uploads::default(), open: Mutex::default(), links: AtomicU64::new(0) }
     }
 
     fn open(&self) -> MutexGuard<'_, BTreeMap<String, Handle>> {

@@ -218,7 +218,7 @@ impl Task {
     async fn check(&mut self, digest: Digest) -> io::Result<()> {
         let (store, served) = (self.rooms.store.clone(), self.rooms.site.modules.get(&digest).cloned());
         let kept = blocking(move || match served {
-            Some(module) => store.keep_asset(digest, &module).map(|()| true),
+            Some(module) => store.keep_asset(digest, &module.bytes).map(|()| true),
             None => store.asset(digest).map(|asset| asset.is_some()),
         });
         if !kept.await? {

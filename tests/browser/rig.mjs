@@ -4,9 +4,10 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { extname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { after, before } from 'node:test';
 import { fileURLToPath } from 'node:url';
@@ -36,7 +37,7 @@ after(() => Promise.all([browser?.close(), ...folders.map((folder) => rm(folder,
 export function phalanx(t, ...args) {
   // With PHALANX_SITE, edited pages are tested without a rebuild.
   const folder = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
-  if (process.env.PHALANX_SITE && args[0] === 'serve') args.push('--site', folder('www'), '--site', `phalanx=${folder('host-web/js')}`);
+  if (process.env.PHALANX_SITE && ['serve', 'site'].includes(args[0])) args.push('--site', folder('www'), '--site', `phalanx=${folder('host-web/js')}`);
   const child = spawn(BINARY, args, { stdio: ['ignore', 'pipe', 'pipe'] });
   const [reader, lines] = [createInterface({ input: child.stdout }), []];
   let log = '';
@@ -78,9 +79,26 @@ export async function server(t, command, { listen = '127.0.0.1:0', data } = {}) 
   return { address, stop: running.stop, restart: () => server(t, command, { listen: address, data }) };
 }
 
+/** Serves what `phalanx site` writes as a plain file host would, in a folder. Gives the folder's address, without `http://`. */
+export async function staticSite(t) {
+  const [root, folder] = [await scratch(), 'some/folder'];
+  await phalanx(t, 'site', join(root, folder)).output();
+  const types = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css', '.json': 'application/json', '.svg': 'image/svg+xml', '.webp': 'image/webp' };
+  const host = createServer(async (request, response) => {
+    const path = new URL(request.url, 'http://host').pathname.replace(/\/$/, '/index.html');
+    const body = await readFile(join(root, path)).catch(() => undefined);
+    response.writeHead(body ? 200 : 404, { 'content-type': types[extname(path)] ?? 'application/octet-stream' }).end(body);
+  });
+  await once(host.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => host.close().closeAllConnections());
+  return `127.0.0.1:${host.address().port}/${folder}`;
+}
+
 /** A page in a profile of its own. The test fails if a script in it, or in another tab of that profile, throws. */
 export async function newPage(t, options) {
-  const [context, thrown] = [await browser.newContext({ viewport: { width: 1000, height: 700 }, ...options }), []];
+  // Else every test's relay would spend seconds on making brotli.
+  const extraHTTPHeaders = { 'accept-encoding': 'gzip' };
+  const [context, thrown] = [await browser.newContext({ viewport: { width: 1000, height: 700 }, extraHTTPHeaders, ...options }), []];
   context.setDefaultTimeout(PATIENCE_MILLIS);
   context.on('weberror', (event) => thrown.push(event.error().message));
   t.after(async () => {

@@ -49,6 +49,8 @@ pub struct Crate {
     manifest: PathBuf,
     workspace: PathBuf,
     target_dir: PathBuf,
+    /// The names of the workspace's packages, but for its procedural macros.
+    members: Vec<String>,
 }
 
 /// What a build made.
@@ -68,18 +70,28 @@ impl Crate {
         command.args(["metadata", "--no-deps", "--format-version=1", "--manifest-path"]).arg(&manifest);
         let metadata: Value = serde_json::from_slice(&run(command)?).map_err(io::Error::other)?;
         let path = |key: &str| PathBuf::from(metadata[key].as_str().unwrap_or_default());
+        let packages = metadata["packages"].as_array().into_iter().flatten();
+        let members = packages.filter(|package| package["targets"][0]["kind"][0] != "proc-macro");
+        let members = members.filter_map(|package| package["name"].as_str().map(String::from)).collect();
         // A folder of its own: a cargo inside a build script would wait for ever on the outer one's lock.
-        Ok(Self { manifest, workspace: path("workspace_root"), target_dir: path("target_directory").join("phalanx") })
+        Ok(Self {
+            manifest,
+            workspace: path("workspace_root"),
+            target_dir: path("target_directory").join("phalanx"),
+            members,
+        })
     }
 
     /// Builds the game's module: optimised, with simd128, and with no path of this machine in it.
     pub fn module(&self) -> Result<Artifact, Error> {
-        self.wasm("3", &["--cfg", "phalanx_module"])
+        self.wasm("3", &[], &["--cfg", "phalanx_module"])
     }
 
-    /// Builds the crate as a wasm library, optimised for size.
+    /// Builds the crate as a wasm library, optimised for size. Other people's crates, which hash and compress, give
+    /// up less of their speed for it than the workspace's own.
     pub fn wasm_library(&self) -> Result<Artifact, Error> {
-        self.wasm("'s'", &[])
+        let smallest = Vec::from_iter(self.members.iter().map(|name| format!("package.{name}.opt-level='z'")));
+        self.wasm("'s'", &smallest, &[])
     }
 
     /// Builds a program that plays a tape of calls on the linked game. [`Arch::command`] runs it.
@@ -98,14 +110,15 @@ impl Crate {
         self.artifact(command, "bin")
     }
 
-    fn wasm(&self, opt_level: &str, last_flags: &[&str]) -> Result<Artifact, Error> {
+    fn wasm(&self, opt_level: &str, overrides: &[String], last_flags: &[&str]) -> Result<Artifact, Error> {
         toolchain::require_target(WASM)?;
         let mut command = self.rustc("cdylib");
         command.args(["--target", WASM, "--profile", "phalanx-wasm"]);
         let opt_level = format!("opt-level={opt_level}");
         // Overflow checks stay off as in a native release build, so that plain integers wrap in both.
         let settings = ["inherits='release'", "lto='fat'", "codegen-units=1", "panic='abort'", "strip=true"];
-        for setting in settings.into_iter().chain(["overflow-checks=false", "debug-assertions=false", &opt_level]) {
+        let settings = settings.into_iter().chain(["overflow-checks=false", "debug-assertions=false", &opt_level]);
+        for setting in settings.chain(overrides.iter().map(String::as_str)) {
             command.args(["--config", &format!("profile.phalanx-wasm.{setting}")]);
         }
         let mut flags = OsString::from("-Ctarget-feature=+simd128");

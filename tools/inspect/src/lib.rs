@@ -2,12 +2,16 @@
 
 pub mod files;
 mod offline;
+mod typescript;
 pub mod verify;
 
 use phalanx_core::{DecodeError, Fault};
 use phalanx_netcode::file;
 
-pub use self::offline::{OfflineMatch, Played};
+pub use self::{
+    offline::{OfflineMatch, Played},
+    typescript::declarations,
+};
 
 /// Why a tool could not do its work.
 #[derive(Debug, thiserror::Error)]

@@ -1,0 +1,125 @@
+//! The pages and modules that `serve` serves, and `phalanx site`, which writes them for a static file host.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use phalanx_host_native::DEFAULT_TIME_LIMIT;
+use phalanx_relay::Site;
+use serde_json::json;
+
+use crate::{
+    games::{BUILT_IN, Game},
+    output::{Output, Status},
+};
+
+const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/site.rs"));
+
+/// What goes into a site beside what is built in.
+#[derive(clap::Args, Default)]
+pub struct Contents {
+    /// A folder of .wasm modules to offer beside the built-in games
+    #[arg(long, value_name = "DIR")]
+    games: Option<PathBuf>,
+    /// A folder of pages to lay over the built-in site, at its root or under PATH/. It is read once, at the start
+    #[arg(long, value_name = "[PATH=]DIR")]
+    site: Vec<String>,
+    /// Keep the comments in the built-in scripts. They hold the JS API's types, and add to the download
+    #[arg(long)]
+    comments: bool,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example: phalanx site public && python3 -m http.server --directory public")]
+pub struct Arguments {
+    /// Where to write. Files of the same names are replaced, and others are left alone
+    dir: PathBuf,
+    #[command(flatten)]
+    contents: Contents,
+}
+
+pub fn main(Arguments { dir, contents }: &Arguments, output: Output) -> Result<Status> {
+    let (mut files, mut size) = (0, 0);
+    for (path, bytes) in contents.gather()?.files() {
+        let path = dir.join(path);
+        let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, &bytes));
+        written.with_context(|| format!("cannot write {}", path.display()))?;
+        (files, size) = (files + 1, size + bytes.len());
+    }
+    let text = format_args!("wrote {files} files of {size} bytes to {}", dir.display());
+    output.result(&json!({ "files": files, "bytes": size }), text).map(|()| Status::Success)
+}
+
+impl Contents {
+    pub fn gather(&self) -> Result<Site> {
+        let mut site = Site::default();
+        for &(path, bytes) in FILES {
+            match str::from_utf8(bytes) {
+                Ok(script) if path.ends_with(".js") && !self.comments => site.add_file(path, without_comments(script)),
+                _ => site.add_file(path, bytes),
+            }
+        }
+        for pages in &self.site {
+            let (prefix, folder) = pages
+                .split_once('=')
+                .map_or((String::new(), &**pages), |(path, folder)| (format!("{}/", path.trim_matches('/')), folder));
+            add_pages(&mut site, prefix.trim_start_matches('/'), Path::new(folder))
+                .with_context(|| format!("cannot read the pages in {folder}"))?;
+        }
+        BUILT_IN.iter().for_each(|game| site.add_game(game.name, game.module));
+        if let Some(folder) = &self.games {
+            let paths = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+            let mut paths: Vec<_> = paths.with_context(|| format!("cannot read the folder {}", folder.display()))?;
+            paths.sort();
+            for path in
+                paths.iter().filter(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("wasm")))
+            {
+                let game = Game::read(path)?;
+                site.add_game(&game.instantiate(DEFAULT_TIME_LIMIT)?.id.name, game.module.into_owned());
+            }
+        }
+        Ok(site)
+    }
+}
+
+/// Hidden files are left out, as they are seldom meant for the public.
+fn add_pages(site: &mut Site, prefix: &str, folder: &Path) -> std::io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        match entry.file_name().to_str().filter(|name| !name.starts_with('.')) {
+            Some(name) if entry.file_type()?.is_dir() => add_pages(site, &format!("{prefix}{name}/"), &entry.path())?,
+            Some(name) => site.add_file(&format!("{prefix}{name}"), fs::read(entry.path())?),
+            None => {}
+        }
+    }
+    Ok(())
+}
+
+/// A script without the comments that begin a line. Every line keeps its number, so that errors point into the source.
+/// It does not parse, and so is only for the built-in scripts, in whose strings no line looks like a comment.
+fn without_comments(script: &str) -> String {
+    let (mut kept, mut in_block) = (String::new(), false);
+    for line in script.lines() {
+        let text = line.trim_start();
+        if in_block || text.starts_with("/*") {
+            let after = text.split_once("*/").map(|(_, after)| after);
+            in_block = after.is_none();
+            kept += after.unwrap_or_default();
+        } else if !text.starts_with("//") {
+            kept += line;
+        }
+        kept.push('\n');
+    }
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn comments_go_and_code_keeps_its_lines() {
+        let script = "// a\n/**\n * b\n */\n  go('http://c'); // d\n  /** e */ (f).g;\n  * h;";
+        assert_eq!(super::without_comments(script), "\n\n\n\n  go('http://c'); // d\n (f).g;\n  * h;\n");
+    }
+}
