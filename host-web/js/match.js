@@ -100,6 +100,16 @@ export class Match extends Source {
     return this.call('signal', { bytes, to });
   }
 
+  /**
+   * Changes the options `predict` and `inputDelay`, with the same defaults.
+   * @param {JoinOptions['predict']} predict
+   * @param {JoinOptions['inputDelay']} [inputDelay]
+   * @returns {Promise<void>}
+   */
+  predict(predict, inputDelay) {
+    return this.call('predict', { predict, inputDelay });
+  }
+
   /** The match as a replay, from when this client got its world. It needs `record`. @returns {Promise<Uint8Array<ArrayBuffer>>} */
   recording() {
     return this.call('recording');

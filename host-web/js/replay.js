@@ -21,7 +21,7 @@ export class Replay extends Source {
   playback = { playing: false, speed: 1 };
   /** @type {Timeline} */
   timeline = { commands: [], events: [], seats: [], scanned: 0 };
-  /** The desyncs that the file explains. @type {Report[]} */
+  /** The desyncs that the file explains. They are set before an `error` about its module. @type {Report[]} */
   reports = [];
   /** The text of each `warning` so far. @type {string[]} */
   warnings = [];
@@ -84,7 +84,7 @@ export class Replay extends Source {
   /** @protected @param {any} message */
   follow(message) {
     if (message.type === 'file') {
-      const { first = this.first, last, header = this.header, reports = this.reports } = message;
+      const { first = this.first, last = this.last, header = this.header, reports = this.reports } = message;
       Object.assign(this, { first, last, header, reports });
     } else if (message.type === 'warning') {
       this.warnings.push(message.text);

@@ -31,11 +31,11 @@ function plain(value) {
 
 const random = () => String(crypto.getRandomValues(new BigUint64Array(1))[0]);
 
-/** @param {unknown} file @returns {Promise<Plan>} */
-async function fromFile(file) {
+/** @param {unknown} file @param {string} [relay] The one that serves it as a report. */
+async function fromFile(file, relay) {
   if (!(file instanceof Uint8Array)) throw new Error('a save or replay must be a Uint8Array');
   await ready;
-  return { ...Session.assetsOf(file), file };
+  return { ...Session.survey(file, relay), file };
 }
 
 /** @param {SoloOptions['module']} module @param {string} relay */
@@ -70,7 +70,9 @@ const plans = {
     if (bytes === undefined && name === undefined) throw new Error('a replay needs `bytes`, `id` or `report`');
     const headers = password === undefined ? undefined : { 'Phalanx-Password': encodeURIComponent(password) };
     replayed = bytes ?? (await fetchBytes(`the ${kind} ${name}`, `${folder}/${encodeURIComponent(String(name))}.phx`, relay, { headers }));
-    return { ...withPacks(await fromFile(replayed), packs), given: await ownModule(module, relay), options: { bytes: null } };
+    const found = await fromFile(replayed, report && relay);
+    self.postMessage([{ type: 'file', reports: found.reports }]);
+    return { ...withPacks(found, packs), given: await ownModule(module, relay), options: { bytes: null } };
   },
 };
 

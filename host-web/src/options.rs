@@ -129,12 +129,13 @@ pub(crate) fn identity(options: &Value) -> Outcome<(Token, u64)> {
     Ok((token, read("session", &options["session"])?))
 }
 
-/// The most turns to run ahead.
-pub(crate) fn predict(options: &Value) -> Outcome<u16> {
-    match options["predict"].as_bool() {
-        Some(on) => Ok(if on { PREDICT } else { 0 }),
-        None => Ok(field(options, "predict")?.unwrap_or(0)),
-    }
+/// The most turns to run ahead, and the input delay.
+pub(crate) fn prediction(options: &Value) -> Outcome<(u16, Delay)> {
+    let window = match options["predict"].as_bool() {
+        Some(on) => u16::from(on) * PREDICT,
+        None => field(options, "predict")?.unwrap_or(0),
+    };
+    Ok((window, parsed(options, "inputDelay")?.unwrap_or(Delay::Turns(if window > 0 { 0 } else { 2 }))))
 }
 
 /// All of the client's configuration but its assets.
@@ -145,9 +146,7 @@ pub(crate) fn config(options: &Value, id: GameId, game: &Description, save: Opti
     config.name = field(options, "name")?.unwrap_or(config.name);
     config.platform = Platform { name: text(options, "platform")?, module: true };
     config.record = field(options, "record")?.unwrap_or(false);
-    config.predict = predict(options)?;
-    let usual_delay = if config.predict > 0 { Delay::Turns(0) } else { config.input_delay };
-    config.input_delay = parsed(options, "inputDelay")?.unwrap_or(usual_delay);
+    (config.predict, config.input_delay) = prediction(options)?;
     config.last_turn = field(options, "lastTurn")?;
     config.reconnect_for =
         millis(options, "reconnectFor")?.map_or(RECONNECT_FOR, |time| Duration::from_millis(time.into()));

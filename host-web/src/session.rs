@@ -4,7 +4,10 @@ use std::{cell::RefCell, error::Error, rc::Rc, sync::Arc};
 
 use js_sys::Uint8Array;
 use phalanx_core::{Simulation, abi::Module};
-use phalanx_netcode::{Digest, GameId, PackId, file::Reader};
+use phalanx_netcode::{
+    Digest, GameId, PackId,
+    file::{Reader, Record},
+};
 use serde_json::Value;
 use wasm_bindgen::prelude::*;
 
@@ -51,11 +54,17 @@ impl Session {
         messages::game(&Module::new(BrowserInstance::new(module)?).describe()?).map_err(js_error)
     }
 
-    /// The game, module and packs that a match file was played with.
-    #[wasm_bindgen(js_name = assetsOf)]
-    pub fn assets_of(file: &[u8]) -> Result<JsValue, JsError> {
+    /// The game, module and packs that a match file was played with, and its reports, which need none of them. `relay`
+    /// is the one that serves the file as a report.
+    pub fn survey(file: &[u8], relay: Option<String>) -> Result<JsValue, JsError> {
         let file = Reader::open(file).map_err(|error| JsError::new(&format!("the file cannot be read: {error}")))?;
-        Ok(messages::assets(&file.header().game))
+        let found = messages::assets(&file.header().game);
+        let reports = file.filter_map(|record| match record {
+            Ok(Record::Report(report)) => Some(messages::report(&report, relay.as_deref())),
+            _ => None,
+        });
+        js::set(&found, "reports", &js::list(reports));
+        Ok(found)
     }
 
     /// The digest of a module or pack. Browsers offer SHA-256 only to pages that came over HTTPS.
@@ -94,7 +103,7 @@ impl Session {
         let driver = Driver::start(page, |page, wake| {
             Ok(match mode {
                 "solo" => Box::new(Solo::new(page, world, id, options, file.as_deref())?),
-                "replay" => Box::new(Replay::new(page, world, &id, options, file.unwrap_or_default())?),
+                "replay" => Box::new(Replay::new(page, world, &id, file.unwrap_or_default())?),
                 _ => {
                     let mut config = options::config(options, id, &page.game, file.as_deref())?;
                     config.assets = [module].into_iter().chain(packs).map(Arc::from).collect();

@@ -9,7 +9,7 @@ use std::{ops::RangeInclusive, time::Duration};
 use phalanx_core::{Seat, Simulation};
 use phalanx_netcode::{
     GameId,
-    file::{Playhead, Record, ReplayError, Timeline},
+    file::{Playhead, ReplayError, Timeline},
 };
 use serde_json::Value;
 use wasm_bindgen::JsValue;
@@ -22,9 +22,9 @@ use crate::{
     Outcome,
     clock::{not_long_ago, now},
     driver::{Next, Play},
-    js::{list, set},
+    js::set,
     messages,
-    options::{field, number, read},
+    options::{number, read},
     page::Page,
     view::Shown,
 };
@@ -67,13 +67,7 @@ struct Seek {
 }
 
 impl Replay {
-    pub fn new(
-        page: &mut Page,
-        mut world: Box<dyn Simulation>,
-        game: &GameId,
-        options: &Value,
-        bytes: Vec<u8>,
-    ) -> Outcome<Self> {
+    pub fn new(page: &mut Page, mut world: Box<dyn Simulation>, game: &GameId, bytes: Vec<u8>) -> Outcome<Self> {
         let (file, damage) = Timeline::salvage(bytes)?;
         let (first, last, unplaced) = (file.first(), file.last(), file.playhead(game)?);
         let (kept, mut scanner) = (Kept::new(), Runner::new(world.twin()?, unplaced.clone()));
@@ -81,13 +75,8 @@ impl Replay {
         runner.approach(&file, &kept, first)?;
         scanner.approach(&file, &kept, first)?;
 
-        let relay = field::<String>(options, "relay")?.filter(|_| options["report"].is_string());
-        let reports = file.notes().iter().filter_map(|(_, note)| match note {
-            Record::Report(report) => Some(messages::report(report, relay.as_deref())),
-            _ => None,
-        });
         let header = object! { room: file.header().room, module: game.module.to_string() };
-        page.tell("file", object! { first, last, header, reports: list(reports) });
+        page.tell("file", object! { first, last, header });
         page.tell("timeline", marks::recorded(&page.game, &file)?);
         let flaw = damage.map(|damage| damage.to_string()).or_else(|| {
             (file.cut_off() > 0).then(|| format!("the file is cut off {} bytes into a record", file.cut_off()))
