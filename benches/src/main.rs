@@ -3,6 +3,7 @@
 mod frames;
 mod games;
 mod joins;
+mod link;
 mod memory;
 mod peers;
 mod report;
@@ -23,7 +24,7 @@ use self::report::{Measure, Row};
 type Run = fn(&mut Vec<Row>) -> Result<()>;
 
 /// Each measure's name, what it measures, and what adds its rows.
-const MEASURES: [(&str, &str, Run); 14] = [
+const MEASURES: [(&str, &str, Run); 16] = [
     ("checkpoint", "checkpoint + print", tables::checkpoint),
     ("restore", "restore a checkpoint", tables::restore),
     ("pass", "one pass over a table, checkpoints off", tables::pass),
@@ -38,6 +39,8 @@ const MEASURES: [(&str, &str, Run); 14] = [
     ("scale", "realms with 20,000,000 pops against 2,000,000", memory::scale),
     ("join", "the slowest join to a running match", joins::age),
     ("browser-join", "the players' pace while a browser joins 2,000,000 pops", joins::browser),
+    ("download", "the download for skirmish: page, host and module", link::download),
+    ("order", "own order to first visible effect, at 150 ms round trip", link::order),
 ];
 
 /// Measures Phalanx beside its floors and its peers.

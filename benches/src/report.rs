@@ -83,6 +83,10 @@ impl Row {
         Self { unit: "MB", ..Self::ms(case, value) }
     }
 
+    pub fn kilobytes(case: impl Into<String>, value: f64) -> Self {
+        Self { unit: "KB", ..Self::ms(case, value) }
+    }
+
     pub fn against(self, with: &'static str, value: f64, target: Target) -> Self {
         self.against_peer(with, Ok(value), target)
     }
