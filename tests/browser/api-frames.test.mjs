@@ -1,10 +1,13 @@
 // Frames: what crosses from the Worker, and what a renderer can read from it.
 
 import assert from 'node:assert/strict';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { test } from 'node:test';
+import { fileURLToPath } from 'node:url';
 
 import { apiPage } from './api.mjs';
-import { bounded, server } from './rig.mjs';
+import { bounded, phalanx, server } from './rig.mjs';
 
 /** In the page: notes the size of each frame as it comes from any Worker, without asking the API. */
 function countBytes() {
@@ -107,4 +110,32 @@ test('entities are followed from frame to frame while others die', bounded, asyn
   for (const [given, expected] of [found.rows, found.back, found.pos]) assert.deepEqual(given, expected);
   assert.ok(found.rows[0].some((was, row) => was >= 0 && was !== row), 'some unit has changed its row');
   assert.deepEqual(found.blends, [0, 1]);
+});
+
+test('a map and a grid cross in pieces too, and awkward rows read as commands write them', bounded, async (t) => {
+  const root = fileURLToPath(new URL('../..', import.meta.url));
+  // Verifying a game's folder builds its module.
+  await phalanx(t, 'verify', join(root, 'tests/games/shelves'), '--targets', 'wasmtime', '--turns', '1').output();
+  const module = await readFile(join(process.env.CARGO_TARGET_DIR ?? join(root, 'target'), 'phalanx/wasm32-unknown-unknown/phalanx-wasm/shelves.wasm'), 'base64');
+  const page = await apiPage(t, (await server(t, 'serve')).address);
+  const found = await page.evaluate(async (module) => {
+    const match = window.alone({ module: Uint8Array.from(atob(module), (letter) => letter.charCodeAt(0)), turnBased: true });
+    const first = await match.next('frame');
+    const after = (command) => match.send(command).then(() => match.next('frame'));
+    const [packed, emptied, swept] = [await after({ Pack: [5000, 'tea'] }), await after({ Pack: [7, null] }), await after({ Sweep: { x: 3, y: 30 } })];
+    await match.pause();
+    const paused = await after({ Pack: [8, 'salt'] });
+    const { width, height, cells } = swept.grids.floor;
+    return {
+      boxes: [first, packed, emptied, paused].map(({ maps }) => [maps.boxes.length, ...[5000, 7, 8].map((key) => new Map(maps.boxes).get(key) ?? null)]),
+      bytes: [first, packed, emptied, swept].map(({ bytes }) => bytes),
+      floor: [width, height, cells.array.indexOf(0), cells.changedSince(first.grids.floor.cells), first.grids.floor.cells.array.indexOf(0)],
+      labels: [0, 1, 2, 3].map((row) => first.tables.jars.columns.label.get(row)),
+    };
+  }, module);
+  assert.deepEqual(found.boxes, [[2000, null, 'dust', 'dust'], [2001, 'tea', 'dust', 'dust'], [2000, 'tea', null, 'dust'], [2000, 'tea', null, 'salt']]);
+  const [whole, packed, emptied, swept] = found.bytes;
+  assert.ok(Math.max(packed, emptied) < whole / 100 && swept === 2048 * 2, String(found.bytes));
+  assert.deepEqual(found.floor, [100, 50, 3003, [[2048, 4096]], -1]);
+  assert.deepEqual(found.labels, ['Blank', { Price: [-1.5, null] }, { Price: [-1.5, [null]] }, { Price: [-1.5, [7]] }]);
 });
