@@ -1,22 +1,17 @@
 //! The real games: natively, on two threads, under wasmtime and in Chromium.
 
-use std::{
-    fs,
-    hint::black_box,
-    num::NonZero,
-    path::PathBuf,
-    process::{Command, Stdio},
-};
+use std::{fs, hint::black_box, num::NonZero, path::PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use phalanx_build::Crate;
 use phalanx_core::{Engine, Game, Holder, Portable, Print, Setup, Simulation, Workers};
 use phalanx_host_native::{Compiled, DEFAULT_TIME_LIMIT};
 use realms::Realms;
-use serde_json::{Value, json};
+use serde_json::json;
 use skirmish::Skirmish;
 
 use crate::{
+    node,
     report::{Row, Target},
     root,
     sample::{Plan, median, time, try_time},
@@ -175,11 +170,7 @@ pub fn snapshot(out: &mut Vec<Row>) -> Result<()> {
 pub fn chromium(out: &mut Vec<Row>) -> Result<()> {
     let battle = Battle::find()?;
     let job = json!({ "setup": battle.setup.to_bytes(), "turns": battle.opening + battle.turns as u64 });
-    let mut node = Command::new("node");
-    node.arg(root().join("benches/chromium.mjs")).arg(module(Skirmish::NAME)?).arg(job.to_string());
-    let output = node.stdin(Stdio::null()).output().context("cannot run node: install Node.js 20 or newer")?;
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
-    let answer: Value = serde_json::from_slice(&output.stdout)?;
+    let answer = node::run("chromium.mjs", &[&module(Skirmish::NAME)?, &job.to_string()])?;
     ensure!(answer["print"] == battle.last_print.to_string(), "skirmish has another print in Chromium");
     let times: Vec<f64> = serde_json::from_value(answer["ms"].clone())?;
     let times = Vec::from_iter(times.into_iter().skip(battle.opening as usize));

@@ -1,25 +1,20 @@
 //! What a player gets over a link to the real relay. `benches/link.mjs` does the measuring.
 
-use std::process::{Command, Stdio};
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::{
     joins::Relay,
+    node,
     report::{Row, Target},
-    root,
     sample::median,
 };
 
 const MAX_DOWNLOAD_KB: f64 = 400.0;
 
 fn measure(name: &str) -> Result<Value> {
-    let (relay, mut node) = (Relay::start()?, Command::new("node"));
-    node.arg(root().join("benches/link.mjs")).args([&relay.address, name]).stdin(Stdio::null());
-    let output = node.output().context("cannot run node: install Node.js 20 or newer")?;
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
-    Ok(serde_json::from_slice(&output.stdout)?)
+    let relay = Relay::start()?;
+    node::run("link.mjs", &[&relay.address, &name])
 }
 
 pub fn download(rows: &mut Vec<Row>) -> Result<()> {

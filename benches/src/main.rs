@@ -5,6 +5,7 @@ mod games;
 mod joins;
 mod link;
 mod memory;
+mod node;
 mod peers;
 mod report;
 mod sample;
