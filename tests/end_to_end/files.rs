@@ -68,10 +68,12 @@ fn a_replay_gives_the_prints_again_and_a_save_cut_from_it_forks() {
     let first = desk.run("replay a.phx --to 2040 --prints").ok();
     assert_eq!(first + &desk.run("run minimal --load fork.phx --turns 460 --prints").ok(), whole);
     let relay = Relay::start();
-    let bot = "--game minimal --room fork --open-seats --rate 0 --turns 2060 --json";
-    let mut first = relay.bot(&format!("{bot} --load fork.phx --record forked.phx"));
-    let alone = first.arg("--drop-time").arg("0").current_dir(desk.path("")).finish();
-    assert_eq!(alone.json()["turn"], 2060, "{alone:#?}");
+    let bot = "--game minimal --room fork --rate 0 --turns 2060";
+    let opener = relay.bot(&format!("{bot} --load fork.phx --record forked.phx")).current_dir(desk.path("")).start();
+    while relay.get("/rooms/fork").0 != 200 {
+        std::thread::yield_now();
+    }
+    _ = finish_all([opener, relay.bot(bot).start()]).map(Finished::ok);
     assert_eq!(desk.run("replay forked.phx --json").json()["from"], 2040);
 
     desk.run("replay a.phx --to 2501").fails_with("there is no turn 2501: the file runs from turn 0 to 2500");
@@ -117,6 +119,48 @@ fn a_journal_is_read_with_the_module_and_packs_in_the_relays_data() {
     desk.run("diff a.phx b.phx").ok();
     desk.write("map.bin", [4]);
     desk.run("dump a.phx").fails_with("was played with the pack \"map.bin\"");
+}
+
+/// Three bots, of which one flips a bit on turn 30. Gives their desk, the relay, and its journal and report.
+fn desync(flags: &str) -> (Desk, Relay, [String; 2]) {
+    let (relay, desk) = (Relay::start(), Desk::new());
+    let flags = format!("--game minimal --room a --seats 3 --rate 100 --turns 400 --snapshot-every 100 {flags}");
+    let bots = ["--record odd.phx --name Odd --corrupt 30:dots.score:1", "--record good.phx", ""];
+    finish_all(bots.map(|own| relay.bot(&format!("{flags} {own}")).current_dir(desk.path("")).start()));
+    let report = fs::read_dir(relay.data.path().join("reports")).unwrap().next().unwrap().unwrap().path();
+    let files = [&relay.journals()[0], &report].map(|path| path.display().to_string());
+    (desk, relay, files)
+}
+
+#[test]
+fn a_desync_is_told_by_the_recordings_the_journal_and_the_report() {
+    for (flags, earliest) in [("", 30), ("--print-every 20", 21), ("--on-desync halt", 30)] {
+        let (desk, _relay, [journal, report]) = desync(flags);
+        for (words, odd) in [("diff odd.phx good.phx".into(), "a"), (format!("diff {journal} odd.phx"), "b")] {
+            let found = desk.run(&format!("{words} --json"));
+            let (result, field) = (found.json(), &found.json()["fields"][0]);
+            assert_eq!((found.code, &result["cause"]), (Some(1), &json!("state")), "{flags}: {found:#?}");
+            assert!(
+                Some(earliest) <= result["earliest"].as_u64() && result["earliest"].as_u64() <= Some(30),
+                "{result}"
+            );
+            assert!(result["turn"].as_u64() >= Some(30), "{result}");
+            assert_eq!(field["field"], "dots.score of #2v0 (row 1)", "{flags}: {result}");
+            let (good, turn) = (if odd == "a" { "b" } else { "a" }, &result["compared"]);
+            let dots = desk.run(&format!("dump {report} --turn {turn} --table dots --json")).json();
+            assert_eq!(field[good], dots["parts"]["dots"][1]["score"].to_string(), "{flags}: {result}");
+        }
+        let log = desk.run(&format!("log {report}")).ok();
+        for part in [" report seat ", "\"Odd\"", " finding field dots.score of #2v0", " finding likely cause: "] {
+            assert!(log.contains(part), "{part:?} is not in {log}");
+        }
+        desk.run(&format!("replay {report}")).ok();
+        desk.run(&format!("diff good.phx {journal}")).ok();
+        if !flags.contains("halt") {
+            let sought = desk.run("replay good.phx --to 350 --json").json();
+            assert_eq!([&sought["from"], &sought["played"]], [300, 50]);
+        }
+    }
 }
 
 #[test]

@@ -32,6 +32,10 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     let (path, turns) = (&arguments.file, arguments.from.unwrap_or(0)..=arguments.to.unwrap_or(u64::MAX));
     ensure!(!turns.is_empty(), "--from must not be after --to");
     let mut recording = arguments.lookup.open(path, &arguments.engine)?;
+    // The entries after the last turn belong to the next.
+    if *turns.start() > recording.file().last() + 1 {
+        recording.file().check(*turns.start()).with_context(|| path.display().to_string())?;
+    }
     let failure = super::stream(output, |style, out| files::log(&mut recording, turns, style, out))?;
     warn_of_snapshots(path, &recording);
     // The log has a line for the failure, and stays the only JSON.

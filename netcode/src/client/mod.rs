@@ -80,6 +80,8 @@ pub struct Client<S> {
     bad_snapshots: (u32, u64),
     recorder: Option<(MatchId, Writer)>,
     recorded: Vec<u8>,
+    /// The turn after which its recording takes the next snapshot to seek from.
+    snapshot_due: u64,
     /// Whether its recording has yet to get the repaired world. That comes a turn later, so the wrong prints stay.
     owes_rebase: bool,
     outbox: VecDeque<Transmit>,
@@ -149,6 +151,7 @@ impl<S: Simulation> Client<S> {
             bad_snapshots: (0, 0),
             recorder: None,
             recorded: Vec::new(),
+            snapshot_due: 0,
             owes_rebase: false,
             outbox: VecDeque::new(),
             events: VecDeque::new(),

@@ -48,10 +48,7 @@ impl<S: Simulation> Client<S> {
                     self.outgoing.prints.extend((self.link == Link::Playing && !self.cases.is_odd()).then_some(print));
                     self.record(&Record::Print(turn, print))?;
                 }
-                if let Some(replica) = self.replica.as_ref().filter(|_| std::mem::take(&mut self.owes_rebase)) {
-                    let records = replica.records(&mut self.simulation, replica.played.entries)?;
-                    records.iter().try_for_each(|record| self.record(record))?;
-                }
+                self.record_world(turn)?;
                 self.caps_speed = Some(stepped.caps_speed);
                 self.confirm(now, &stepped, was_guessed)?;
                 self.events.push_back(Event::Turn { stepped, print, commands });
@@ -68,6 +65,16 @@ impl<S: Simulation> Client<S> {
         }
         self.ask_for_cap();
         Ok(())
+    }
+
+    /// Records the world after the turn that was just played, if it was repaired or a snapshot is due.
+    fn record_world(&mut self, turn: u64) -> Result<(), ClientError> {
+        let rebase = std::mem::take(&mut self.owes_rebase);
+        let due = rebase || (self.recorder.is_some() && turn >= self.snapshot_due);
+        let Some(replica) = self.replica.as_ref().filter(|_| due) else { return Ok(()) };
+        let snapshot = replica.snapshot(&mut self.simulation)?;
+        self.snapshot_due = turn + snapshot.spacing(&replica.header.settings);
+        self.record(&if rebase { Record::Rebase(snapshot) } else { Record::Snapshot(snapshot) })
     }
 
     /// Has the simulation keep, through its next step, the last agreed world and whatever a case has pinned.

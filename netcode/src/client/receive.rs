@@ -174,6 +174,7 @@ impl<S: Simulation> Client<S> {
                 self.recorder = Some((header.id, Writer::begin(&header, &mut self.recorded).map_err(too_large)?));
             }
             self.record(&first)?;
+            self.snapshot_due = ledger.turn + u64::from(header.settings.snapshot_every);
         }
         self.outgoing.acknowledge(self.seat, &ledger);
         self.prediction.discard();

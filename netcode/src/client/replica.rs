@@ -5,7 +5,7 @@ use phalanx_core::{Fault, Portable, Print, Refusal, Simulation, Stepped};
 use super::past::Past;
 use crate::{
     Command, Entry, Header, Ledger, Position,
-    file::{self, Record, Snapshot, Writer},
+    file::{self, Snapshot},
     limits::{KEPT_ENTRIES, MAX_LOG_BYTES},
     log::Log,
 };
@@ -121,21 +121,17 @@ impl Replica {
             .to_bytes()
     }
 
-    /// The world after the last turn played as a rebase, and the entries from there until there are so many.
-    pub fn records(&self, simulation: &mut dyn Simulation, until: u64) -> Result<Vec<Record>, Fault> {
+    /// The world after the last turn played.
+    pub fn snapshot(&self, simulation: &mut dyn Simulation) -> Result<Snapshot, Fault> {
         let (entries, print, bytes) = self.world(simulation, self.played.turn)?;
-        let ledger = self.log.ledger_at(entries).expect("the log keeps all since the last turn");
-        let since = self.log.after(entries).into_iter().flatten().take((until - entries) as usize);
-        let first = Record::Rebase(Snapshot::pack(ledger, print, &bytes));
-        Ok([first].into_iter().chain(since.map(|kept| Record::Entry(kept.entry.clone()))).collect())
+        Ok(Snapshot::pack(self.log.ledger_at(entries).expect("the log keeps all since the last turn"), print, &bytes))
     }
 
     /// A match file with the world, and every entry that has come since.
     pub fn save(&self, simulation: &mut dyn Simulation) -> Result<Vec<u8>, Fault> {
-        let (mut bytes, records) = (Vec::new(), self.records(simulation, self.log.head().entries)?);
-        let written = Writer::begin(&self.header, &mut bytes)
-            .and_then(|mut writer| records.iter().try_for_each(|record| writer.record(record, &mut bytes)));
-        written.map(|()| bytes).map_err(too_large)
+        let snapshot = self.snapshot(simulation)?;
+        let since = self.log.after(snapshot.ledger.entries).into_iter().flatten().map(|kept| kept.entry.clone());
+        file::write_save(&self.header, snapshot, since).map_err(too_large)
     }
 }
 

@@ -11,7 +11,7 @@ use super::{Cause, Chronicle, Feed, Link, Links, Play, Stage};
 use crate::{
     bulk::Packed,
     file::{Record, Snapshot},
-    limits::{FRESH_TURNS, FRESH_WAIT, SNAPSHOT_BYTES_PER_TURN, SNAPSHOT_PAUSE},
+    limits::{FRESH_TURNS, FRESH_WAIT, SNAPSHOT_PAUSE},
     wire::{Down, Source, Want},
 };
 
@@ -131,9 +131,7 @@ impl Play {
         if let Some(rebase) = self.depot.rebase.take() {
             self.chronicle.journal_rebase(rebase.first, &snapshot, links);
         } else if self.ledger().turn >= self.depot.journal_due {
-            let spacing =
-                (snapshot.packed.packed_len() / SNAPSHOT_BYTES_PER_TURN).max(self.settings().snapshot_every.into());
-            self.depot.journal_due = self.ledger().turn + spacing;
+            self.depot.journal_due = self.ledger().turn + snapshot.spacing(self.settings());
             self.chronicle.journal_snapshot(&snapshot, links);
         }
         (self.chronicle.snapshot, self.depot.origin) = (Some(Arc::new(snapshot)), Some((donor, now)));

@@ -247,6 +247,11 @@ impl Audit {
             prints.extend(turn.zip(print));
             self.history.check(what, file.ledger(), print);
         }
+        // A seek passes over bad snapshots, so it must reach the end whoever spoilt them.
+        let timeline = Timeline::read(bytes).unwrap();
+        let (mut head, last) = (timeline.playhead(&game.id).unwrap(), timeline.last());
+        head.seek(&timeline, &mut world, last).unwrap_or_else(|error| panic!("replay: {what}: {error}"));
+        assert!(prints.get(&last).is_none_or(|own| Ok(*own) == world.print(last)), "replay: {what} seeks wrongly");
         match Ending::read(whole).unwrap().replay(&game.id, &mut world) {
             Ok(ledger) => {
                 let print = world.print(ledger.turn).unwrap();

@@ -397,7 +397,7 @@ impl Chaos {
             }
             net.watch.check_commands(who, &net.peers);
             if net[who].config.record && net[who].saw(|event| *event == Event::Started) {
-                net.watch.check_file("a recording", &net.game, &net.peers[who.0].recording, false);
+                net.watch.check_file("a recording", &net.game, &net.peers[who.0].recording, spoilt);
             }
             if let Ok(save) = net[who].client.save() {
                 net.watch.check_file("a save", &net.game, &save, false);
