@@ -82,17 +82,19 @@ impl<'a> Column<'a> {
 
     /// Hands each row to `visit` with its bytes: rows and cells in order, a map's entries piece by piece, or a value.
     pub fn each(&self, mut visit: impl FnMut(Datum, &'a [u8]) -> Result<(), Error>) -> Result<(), Error> {
+        let (shape, malformed) = (&self.info.shape, |why| self.malformed(why));
         for piece in self.pieces {
-            let (mut rest, single) = (&piece[..], self.part.kind == PartKind::Value);
-            while !rest.is_empty() || single {
+            if self.part.kind == PartKind::Value {
+                visit(self.codec.read(shape, piece).map_err(malformed)?, piece)?;
+                continue;
+            }
+            let mut rest = &piece[..];
+            while !rest.is_empty() {
                 let before = rest;
-                let datum = self.codec.read_next(&self.info.shape, &mut rest).map_err(|why| self.malformed(why))?;
-                if if single { !rest.is_empty() } else { rest.len() == before.len() } {
-                    return Err(self.malformed(DecodeError::Trailing));
-                }
-                visit(datum, &before[..before.len() - rest.len()])?;
-                if single {
-                    break;
+                let datum = self.codec.read_next(shape, &mut rest).map_err(malformed)?;
+                match before.len() - rest.len() {
+                    0 => return Err(malformed(DecodeError::Trailing)),
+                    len => visit(datum, &before[..len])?,
                 }
             }
         }

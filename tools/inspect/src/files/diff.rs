@@ -250,8 +250,11 @@ impl Pair<'_> {
             }
         }
         parting.compared.take_if(|_| parting.fields.is_empty());
+        let since = std::iter::successors(Some(turn), |&turn| self.sides[0].file.after(turn));
+        let until = parting.compared.unwrap_or(turn);
+        let parted = since.take_while(|&turn| turn <= until).any(|turn| self.inputs(turn).is_some());
         self.notes.push(match parting.compared {
-            Some(later) if (turn..=later).any(|turn| self.inputs(turn).is_some()) => {
+            Some(later) if parted => {
                 format!("the fields are from a snapshot of turn {later}, by when the commands have parted too")
             }
             Some(later) => format!("the fields are from a snapshot of turn {later}"),

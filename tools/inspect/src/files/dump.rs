@@ -1,4 +1,4 @@
-//! A world as sorted text, one entity a line, or as JSON. It is written as it is read, so its size takes no memory.
+//! A world as sorted text, one entity a line, or as JSON. It is written as it is read, and never held whole.
 
 use std::{
     fmt::{Display, Write as _},
