@@ -140,23 +140,3 @@ export const shownTurn = async (page) => Number(await page.textContent('#turn'))
 export const printsSeen = (page) => page.evaluate(() => window.seen.turns.map(({ turn, print }) => `${turn} ${print}`));
 
 export const press = (page, name) => page.getByRole('button', { name, exact: true }).click();
-
-/** The page's coordinates of a point that lies `x` and `y` from the stage's middle, in halves of its shorter side. */
-export async function onStage(page, x, y) {
-  const box = await page.locator('#stage > canvas').boundingBox();
-  const half = Math.min(box.width, box.height) / 2;
-  return [box.x + box.width / 2 + x * half, box.y + box.height / 2 + y * half];
-}
-
-/** Drags a box over the whole island, and waits until units are selected. */
-export async function selectArmy(page) {
-  await page.mouse.move(...(await onStage(page, -0.98, -0.98)));
-  await page.mouse.down();
-  await page.mouse.move(...(await onStage(page, 0.98, 0.98)));
-  await page.mouse.up();
-  await shows(page, '#selected', /^[1-9]/);
-}
-
-export async function rightClick(page, x, y) {
-  await page.mouse.click(...(await onStage(page, x, y)), { button: 'right' });
-}
