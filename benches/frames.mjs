@@ -29,12 +29,12 @@ async function draw({ most, fighters }) {
 async function measure(browser, relay, painter, whole) {
   const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
   page.setDefaultTimeout(PATIENCE_MILLIS);
-  // A software GPU would take seconds to fill a frame's pixels. The page makes the same calls, and they fill none.
+  // A software GPU would hold the page to a few frames a second. The page makes the same calls and uploads, and they
+  // draw no instances.
   await page.addInitScript(() => {
-    const { useProgram } = WebGL2RenderingContext.prototype;
-    WebGL2RenderingContext.prototype.useProgram = function (program) {
-      this.enable(this.RASTERIZER_DISCARD);
-      useProgram.call(this, program);
+    const { drawArraysInstanced } = WebGL2RenderingContext.prototype;
+    WebGL2RenderingContext.prototype.drawArraysInstanced = function (mode, first, count) {
+      drawArraysInstanced.call(this, mode, first, count, 0);
     };
   });
   await page.goto(`${relay}play.html?solo&game=skirmish&preset=mass&seed=1&rule.units=${DEPLOYED}&painter=${painter}`);

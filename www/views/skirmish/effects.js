@@ -2,7 +2,7 @@
 
 import { figureOf } from './art/sprites.js';
 import { FIGHTING, KINDS, MINING, STRUCTURES } from './field.js';
-import { FIGURE_SCALE } from './scene.js';
+import { FIGURE_SCALE, STATURE } from './scene.js';
 import { distance } from '../gestures.js';
 
 /** @import { Paint } from './art/sprites.js' */
@@ -79,7 +79,7 @@ export class Effects {
       this.#shoot(Shot);
     } else if (Died) {
       const [sprite, way] = [figureOf(sprites, owner, KINDS.indexOf(kind)), Math.random() < 0.5 ? -1 : 1];
-      this.#add('ground', 3000, (batch, age) => batch.add(sprite, at.x, at.y, way, 1, Math.min(1, 1.4 * (1 - age)), -way * Math.min(1.5, 150 * age * age)));
+      this.#add('ground', 3000, (batch, age) => batch.add(sprite, at.x, at.y, way * STATURE, STATURE, Math.min(1, 1.4 * (1 - age)), -way * Math.min(1.5, 150 * age * age)));
       if (camera.scale > 14) this.#burst(at, 'dust', 3, 0.8, 0.5);
       this.#hear('death');
     } else if (Destroyed) {

@@ -12,6 +12,10 @@ import { FIGHTING, KINDS, TILE, WALKING, WORKER } from './field.js';
 
 /** The pixels to a pace from which figures take the place of pawns, and from which health bars can be read. */
 export const [FIGURE_SCALE, BAR_SCALE] = [5, 11];
+/** A figure's scale. At 1, those in a crowd would hide each other. */
+export const STATURE = 0.85;
+/** A larger selection shows health bars only on the hurt. */
+const FEW = 8;
 /** The pixels to a tile from which grass has tufts. */
 const TUFT_PIXELS = 26;
 /** From this many paces on, a tile holds four trees or rocks, which would dwarf the units if they filled it. */
@@ -53,25 +57,26 @@ function addUnits({ field, camera, sprites, selection, play }, batch, blend) {
   const [full, waits] = [Int32Array.from(balance.units, (/** @type {any} */ it) => it.hp), Uint8Array.from(balance.units, (/** @type {any} */ it) => it.weapon.reload)];
   const [middleX, middleY, across, down] = [camera.x, camera.y, camera.width / 2 / scale + 2, camera.height / 2 / scale + 3];
   const [pawn, stride, stroke] = [Math.max(1.1, 2.5 / scale), Math.floor((field.world.turn + blend) / STEP_TURNS) & 3, balance.stroke_turns];
+  const few = selection.rows.length <= FEW;
   for (let row = 0; row < units.length; row++) {
     const x = from[2 * row] + (to[2 * row] - from[2 * row]) * blend;
     const y = from[2 * row + 1] + (to[2 * row + 1] - from[2 * row + 1]) * blend;
     if (Math.abs(x - middleX) > across || Math.abs(y - middleY) > down) continue;
     const what = kind[row];
     const doing = activity[row];
+    if (scale < FIGURE_SCALE) {
+      batch.add(pawns[marks[row] || (reload[row] === 1 && doing === FIGHTING) ? pawns.length - 1 : owner[row]], x, y, pawn);
+      continue;
+    }
     let pose = 0;
     if (doing === WALKING) pose = from[2 * row] === to[2 * row] && from[2 * row + 1] === to[2 * row + 1] ? 0 : WALK + ((stride + ids[2 * row]) & 3);
     else if (doing > WALKING) pose = (doing === FIGHTING ? waits[what] : stroke) - reload[row] < 3 ? STRIKE : reload[row] < 6 ? WIND_UP : 0;
-    if (scale < FIGURE_SCALE) {
-      batch.add(pawns[marks[row] || pose === STRIKE ? pawns.length - 1 : owner[row]], x, y, pawn);
-      continue;
-    }
     const large = what > 2;
-    if (marks[row]) batch.add(owner[row] === seat ? rings.good : rings.white, x, y, large ? 1.8 : 1.25);
-    if (what === WORKER && load[row] && doing <= WALKING) batch.add(loads[cargo[row]], x, y, facing[row], 1);
-    batch.add(figures[(owner[row] * KINDS.length + what) * POSES.length + pose], x, y, facing[row], 1);
-    if (scale >= BAR_SCALE && (marks[row] || hp[row] < full[what])) {
-      batch.add(bars[Math.max(0, Math.min(BAR_STEPS, Math.ceil((hp[row] / full[what]) * BAR_STEPS)) - 1)], x, y, large ? 1.2 : 0.95);
+    if (marks[row]) batch.add(owner[row] === seat ? rings.good : rings.white, x, y, large ? 1.6 : 1.1);
+    if (what === WORKER && load[row] && doing <= WALKING) batch.add(loads[cargo[row]], x, y, facing[row] * STATURE, STATURE);
+    batch.add(figures[(owner[row] * KINDS.length + what) * POSES.length + pose], x, y, facing[row] * STATURE, STATURE);
+    if (scale >= BAR_SCALE && ((few && marks[row]) || hp[row] < full[what])) {
+      batch.add(bars[Math.max(0, Math.min(BAR_STEPS, Math.ceil((hp[row] / full[what]) * BAR_STEPS)) - 1)], x, y, large ? 1.05 : 0.85);
     }
   }
 }
@@ -127,8 +132,11 @@ export function compose(view, batch, blend, now) {
     batch.add(sprites.buildings[owner][kind], x, y, side / 4, side / 4, 1, 0, built < 1 ? 0.08 + built * 0.8 : 1);
     if (built < 1) batch.add(sprites.scaffold, x, y, side / 4);
   }
+  // Pawns are too small for their order to show.
+  if (camera.scale < FIGURE_SCALE) batch.stand(standing, field.size);
   addUnits(view, batch, blend);
-  batch.stand(standing, field.size);
+  if (camera.scale >= FIGURE_SCALE) batch.stand(standing, field.size);
+  batch.standing = { from: standing, to: batch.count };
 
   effects.draw(batch, now, 'air');
   for (const building of buildings) addBars(view, batch, building);

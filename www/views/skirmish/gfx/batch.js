@@ -8,19 +8,17 @@ const BANDS = 4096;
 export class Batch {
   data = new Float32Array(4096 * STRIDE);
   count = 0;
-  /** The range of sprites that `stand` has sorted. */
+  /** The range of sprites that stand upright on the ground. */
   standing = { from: 0, to: 0 };
 
-  #unsorted = new Float32Array();
-  #starts = new Uint32Array(BANDS + 1);
+  #spare = new Float32Array();
+  #bands = new Uint16Array();
+  #starts = new Int32Array(BANDS + 1);
 
   /** @param {number} sprite @param {number} x @param {number} y */
   add(sprite, x, y, scaleX = 1, scaleY = scaleX, opacity = 1, angle = 0, shown = 1) {
     const at = this.count++ * STRIDE;
-    if (at === this.data.length) {
-      const old = this.data;
-      (this.data = new Float32Array(2 * at)).set(old);
-    }
+    if (at === this.data.length) this.#grow();
     const { data } = this;
     data[at] = x;
     data[at + 1] = y;
@@ -32,20 +30,29 @@ export class Batch {
     data[at + 7] = shown;
   }
 
+  #grow() {
+    const old = this.data;
+    (this.data = new Float32Array(2 * old.length)).set(old);
+  }
+
   /** Sorts the sprites from number `from` on, so that the nearer hide the farther. @param {number} from @param {number} height The map's. */
   stand(from, height) {
-    const { data } = this;
-    const [first, end, starts, perBand] = [from * STRIDE, this.count * STRIDE, this.#starts.fill(0), BANDS / height];
-    if (this.#unsorted.length < data.length) this.#unsorted = new Float32Array(data.length);
-    const old = this.#unsorted;
-    const band = (/** @type {number} */ at) => Math.max(0, Math.min(BANDS - 1, (old[at + 1] * perBand) | 0));
-    old.set(data.subarray(first, end), first);
-    for (let at = first; at < end; at += STRIDE) starts[band(at) + 1]++;
-    for (let n = 0; n < BANDS; n++) starts[n + 1] += starts[n];
-    for (let at = first; at < end; at += STRIDE) {
-      const to = first + starts[band(at)]++ * STRIDE;
-      for (let n = 0; n < STRIDE; n++) data[to + n] = old[at + n];
+    const { data, count } = this;
+    if (this.#spare.length !== data.length) [this.#spare, this.#bands] = [new Float32Array(data.length), new Uint16Array(data.length / STRIDE)];
+    const [bands, starts, perBand] = [this.#bands, this.#starts.fill(0), BANDS / height];
+    starts[0] = from;
+    for (let n = from; n < count; n++) starts[(bands[n] = (data[n * STRIDE + 1] * perBand) & (BANDS - 1)) + 1]++;
+    for (let band = 0; band < BANDS; band++) starts[band + 1] += starts[band];
+    // A sprite moves as four pairs of numbers.
+    const [old, sorted] = [new Float64Array(data.buffer), new Float64Array(this.#spare.buffer)];
+    sorted.set(old.subarray(0, 4 * from));
+    for (let n = from; n < count; n++) {
+      const to = 4 * starts[bands[n]]++;
+      sorted[to] = old[4 * n];
+      sorted[to + 1] = old[4 * n + 1];
+      sorted[to + 2] = old[4 * n + 2];
+      sorted[to + 3] = old[4 * n + 3];
     }
-    this.standing = { from, to: this.count };
+    [this.data, this.#spare] = [this.#spare, data];
   }
 }
