@@ -11,6 +11,8 @@ import { attempt } from './toast.js';
 
 /** @import { Report } from './phalanx/api.js' */
 
+const DOWNLOAD = 'Download the report';
+
 /** @param {string} name The match's id, the turn and a hash. */
 function reportRow(name) {
   const [id, turn] = name.split('-');
@@ -22,8 +24,10 @@ function reportRow(name) {
 async function show({ title, options }, { signal, reveal }) {
   const replay = openReplay({ ...options, watch: [] });
   signal.addEventListener('abort', () => replay.close());
-  await started(replay);
-  const [{ reports, room, warnings }, bytes] = [replay, await replay.recording()];
+  // A report is all words and prints, so it can be read even if its game cannot be run.
+  await started(replay).catch((error) => replay.reports.length || Promise.reject(error));
+  const { reports, room, warnings } = replay;
+  const bytes = /** @type {Uint8Array<ArrayBuffer> | undefined} */ (replay.ended ? options.bytes : await replay.recording());
   replay.close();
   if (!reports.length) throw new Error([...warnings, 'it is a match file with no desync report in it; the replay viewer plays it'].join('; '));
 
@@ -44,7 +48,7 @@ async function show({ title, options }, { signal, reveal }) {
   /** @param {Report} report */
   function page(report) {
     const turn = report.compared ?? report.turns[0];
-    const file = button('Download the report', () => download(`${report.name}.phx`, bytes));
+    const file = bytes ? button(DOWNLOAD, () => download(`${report.name}.phx`, bytes)) : make('a', { className: 'button', href: report.url ?? '', download: '' }, DOWNLOAD);
     const named = (/** @type {number} */ seat) => [report.odd, report.donor].find((side) => side?.seat === seat)?.name || nameOf(room, seat);
     const actions = [replayLink(report, turn, `Open turn ${turn} in the replay viewer`, 'button primary'), file];
     return reportPage(report, { actions, nameOf: named, linkTo: (turn) => replayLink(report, turn, String(turn)) });
