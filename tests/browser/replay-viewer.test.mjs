@@ -102,6 +102,7 @@ for (const [where, choice] of [['solo', /^Alone/], ['in a room', /^In a new room
     await page.getByLabel(choice).check();
     await press(page, 'Begin');
     await page.waitForURL(/\/play\.html/);
+    if (where !== 'solo') await press(page, 'Go on without them');
     await playing(page, 125);
     await watch(page);
     await page.keyboard.down('ArrowUp');
