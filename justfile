@@ -24,6 +24,7 @@ quick *filter:
 
 # Everything that CI runs
 test: tools lint quick test-aarch64 build
+    cargo test --locked -p skirmish --test skirmish -- hostile:: packs::
     cargo test {{ cargo_all }}
     node --test --test-concurrency=1 tests/*/*.test.mjs
 

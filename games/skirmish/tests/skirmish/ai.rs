@@ -55,14 +55,17 @@ fn its_orders_are_seldom_refused() {
 }
 
 #[test]
-fn it_defends_its_home() {
-    let mut game = Match::new(2, 2, 24).with_ai(1..2);
-    // A lone raider gets behind the hall, where no guard can see it.
-    let raider = game.units(0, |kind| kind == Kind::Rider)[0];
-    let to = game.nearest(Tile::Gold, game.home(1));
-    game.order(0, Order::Move { who: one(raider), to }).unwrap();
-    game.play_until(MINUTE, |game| game.world().units.get(raider).is_none());
-    assert_eq!(game.player(1).units_killed, 1);
+fn it_sends_its_army_against_a_raider_that_no_guard_can_see() {
+    let survives = [0..0, 1..2].map(|ai| {
+        let mut game = Match::with_pack(24, "sight = 0\nhall.weapon.damage = [0, 0]\narcher.weapon.range = 3").unwrap();
+        let (raider, to) = (game.units(0, |kind| kind == Kind::Rider)[0], game.nearest(Tile::Gold, game.home(1)));
+        game.order(0, Order::Move { who: one(raider), to }).unwrap();
+        game.play_until(MINUTE, |game| game.unit(raider).task == Task::Guard);
+        let mut game = game.with_ai(ai);
+        game.play(400);
+        game.world().units.get(raider).is_some()
+    });
+    assert_eq!(survives, [true, false]);
 }
 
 #[test]

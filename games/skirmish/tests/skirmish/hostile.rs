@@ -1,4 +1,4 @@
-//! A client can send any value of the type.
+//! A client can send any value of the type. `./dev test` also runs this in debug, where an overflow panics.
 
 use crate::*;
 

@@ -34,11 +34,7 @@ impl Match {
 
     /// A match of two seats under a pack.
     fn with_pack(units: i64, text: &str) -> Result<Self, String> {
-        let (folder, mut engine) = (tempfile::tempdir().unwrap(), Engine::new());
-        let path = folder.path().join("mod.toml");
-        std::fs::write(&path, text).unwrap();
-        phalanx_pack::load(&[path], &mut engine).map_err(|error| error.to_string())?;
-        Ok(Self::start(engine, &Setup::new(1, 2).with_rule("units", units)))
+        Ok(Self::start(engine_with_pack(text)?, &Setup::new(1, 2).with_rule("units", units)))
     }
 
     /// Hands these seats to the computer player.
@@ -193,6 +189,14 @@ impl Match {
             assert_eq!(*population, self.units(seat, |_| true).len() as u32 + queued.sum::<u32>());
         }
     }
+}
+
+fn engine_with_pack(text: &str) -> Result<Engine<Skirmish>, String> {
+    let (folder, mut engine) = (tempfile::tempdir().unwrap(), Engine::new());
+    let path = folder.path().join("mod.toml");
+    std::fs::write(&path, text).unwrap();
+    phalanx_pack::load(&[path], &mut engine).map_err(|error| error.to_string())?;
+    Ok(engine)
 }
 
 fn one(unit: Id<Unit>) -> Group {

@@ -18,6 +18,19 @@ fn the_example_changes_numbers_and_adds_a_wave() {
 }
 
 #[test]
+fn a_migrated_save_takes_new_numbers_but_keeps_the_sizes_of_its_buildings() {
+    let mut old = Match::new(1, 2, 20).with_ai(0..2);
+    old.play(600);
+    let mut engine = engine_with_pack("archer.hp = 77\nbarracks.size = 5").unwrap();
+    engine.migrate(&old.engine.save(old.turn).unwrap(), &Handover::default()).unwrap();
+    let mut new = Match { engine, turn: old.turn };
+    assert!(new.find(0, Structure::Barracks).is_some());
+    assert_eq!(new.world().balance.unit(Kind::Archer).hp, 77);
+    new.play(100);
+    new.assert_sound();
+}
+
+#[test]
 fn the_wildest_packs_play() {
     let most = u32::MAX;
     let weapon = "{ range = 32, damage = [1000, 1000], reload = 0, blast = 4 }";
