@@ -19,6 +19,12 @@ pub use self::toolchain::{Arch, Missing};
 
 const WASM: &str = "wasm32-unknown-unknown";
 
+/// For a game with `small = true` under `[package.metadata.phalanx]`. Optimising for size outright would turn SIMD off.
+const SMALL: [&str; 2] = [
+    "-Cllvm-args=-inline-threshold=20 -unroll-runtime=false -unroll-allow-partial=false",
+    "-Clink-arg=--compress-relocations",
+];
+
 /// Why a crate was not built.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -66,9 +72,7 @@ impl Crate {
     /// The crate whose `Cargo.toml` is in `dir`.
     pub fn open(dir: &Path) -> Result<Self, Error> {
         let manifest = std::path::absolute(dir)?.join("Cargo.toml");
-        let mut command = cargo();
-        command.args(["metadata", "--no-deps", "--format-version=1", "--manifest-path"]).arg(&manifest);
-        let metadata: Value = serde_json::from_slice(&run(command)?).map_err(io::Error::other)?;
+        let metadata = metadata(&manifest)?;
         let path = |key: &str| PathBuf::from(metadata[key].as_str().unwrap_or_default());
         let packages = metadata["packages"].as_array().into_iter().flatten();
         let members = packages.filter(|package| package["targets"][0]["kind"][0] != "proc-macro");
@@ -84,7 +88,13 @@ impl Crate {
 
     /// Builds the game's module: optimised, with simd128, and with no path of this machine in it.
     pub fn module(&self) -> Result<Artifact, Error> {
-        self.wasm("3", &[], &["--cfg", "phalanx_module"])
+        let metadata = metadata(&self.manifest)?;
+        let is_small = metadata["packages"].as_array().into_iter().flatten().any(|package| {
+            let manifest = package["manifest_path"].as_str().and_then(|path| Path::new(path).canonicalize().ok());
+            package["metadata"]["phalanx"]["small"] == true && manifest == self.manifest.canonicalize().ok()
+        });
+        let flags = [&["--cfg", "phalanx_module"][..], if is_small { &SMALL } else { &[] }].concat();
+        self.wasm("3", &[], &flags)
     }
 
     /// Builds the crate as a wasm library, optimised for size. Other people's crates, which hash and compress, give
@@ -163,6 +173,12 @@ impl Crate {
         let path = path.ok_or_else(|| Error::Cargo(format!("{} gave no {crate_type}", self.manifest.display())))?;
         Ok(Artifact { path, sources })
     }
+}
+
+fn metadata(manifest: &Path) -> Result<Value, Error> {
+    let mut command = cargo();
+    command.args(["metadata", "--no-deps", "--format-version=1", "--manifest-path"]).arg(manifest);
+    Ok(serde_json::from_slice(&run(command)?).map_err(io::Error::other)?)
 }
 
 /// Cargo, without what an outer cargo or clippy would pass on to it.
