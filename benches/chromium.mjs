@@ -1,5 +1,6 @@
 // Times each turn of a module, with its print, inside a Chromium page.
 // Usage: node chromium.mjs MODULE '{"setup": [BYTES], "turns": N}'. It writes {"ms": [TIMES], "print": LAST}.
+// With `"rollback": {"turns": K, "retention": [BYTES]}`, what is timed after each turn is going K turns back and on again.
 
 import { readFileSync } from 'node:fs';
 
@@ -7,10 +8,10 @@ import { findChromium } from './find-chromium.mjs';
 
 /**
  * Runs in the page.
- * @param {{ module: string, setup: number[], turns: number }} job
+ * @param {{ module: string, setup: number[], turns: number, rollback?: { turns: number, retention: number[] } }} job
  */
-async function play({ module, setup, turns }) {
-  const [START, STEP, PRINT] = [1, 4, 5];
+async function play({ module, setup, turns, rollback }) {
+  const [START, STEP, PRINT, KEEP_CHECKPOINTS, RESTORE] = [1, 4, 5, 11, 12];
   const bytes = Uint8Array.from(atob(module), (letter) => letter.charCodeAt(0));
   /** @type {any} */
   const game = (await WebAssembly.instantiate(bytes)).instance.exports;
@@ -25,12 +26,16 @@ async function play({ module, setup, turns }) {
   /** @type {(value: number) => number[]} */
   const varint = (value) => (value < 128 ? [value] : [(value & 127) | 128, ...varint(value >>> 7)]);
 
+  if (rollback) call(KEEP_CHECKPOINTS, rollback.retention);
   call(START, setup);
   const ms = [];
   let print = new Uint8Array(8);
   for (let turn = 1; turn <= turns; turn++) {
+    const steps = Math.min(rollback?.turns ?? 1, turn);
+    if (rollback) call(STEP, []);
     const start = performance.now();
-    call(STEP, []);
+    if (rollback) call(RESTORE, varint(turn - steps));
+    for (let step = 0; step < steps; step++) call(STEP, []);
     print = call(PRINT, varint(turn));
     ms.push(performance.now() - start);
     // In a match, too, each turn is a task of its own.

@@ -2,13 +2,13 @@
 
 use std::{fs, hint::black_box, num::NonZero, path::PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use phalanx_build::Crate;
-use phalanx_core::{Engine, Game, Holder, Portable, Print, Setup, Simulation, Workers};
+use phalanx_core::{Engine, Game, Holder, Portable, Print, Retention, Setup, Simulation, Workers};
 use phalanx_host_native::{Compiled, DEFAULT_TIME_LIMIT};
 use realms::Realms;
-use serde_json::json;
-use skirmish::Skirmish;
+use serde_json::{Value, json};
+use skirmish::{Activity, Skirmish};
 
 use crate::{
     node,
@@ -23,9 +23,10 @@ const OPENING_DAYS: u64 = 35;
 /// Three months, so that every kind of day has its share.
 pub const DAYS: Plan = Plan { rounds: 23, warm: 1, timed: 3 };
 
-const FIGHTERS: usize = 20_000;
-/// More than [`FIGHTERS`], as some die before the whole front is engaged.
-const DEPLOYED: i64 = 22_000;
+/// The units that fight in a battle, and those that start it, as some die before the whole front is engaged.
+const MASS_BATTLE: (usize, i64) = (20_000, 22_000);
+const ROLLBACK_BATTLE: (usize, i64) = (2_000, 2_600);
+const ROLLBACK_TURNS: u32 = 8;
 /// A battle with fewer turns than this gives no median worth having.
 const FEWEST_BATTLE_TURNS: usize = 50;
 /// Where the search for the battle's end gives up.
@@ -70,7 +71,7 @@ pub fn realms(setup: &Setup, workers: Workers) -> Result<Match<Engine<Realms>>> 
     Match::after(OPENING_DAYS, Engine::with_workers(workers), setup)
 }
 
-/// The part of a skirmish in which units are dying, and at least [`FIGHTERS`] are left.
+/// The part of a skirmish in which units are dying, a quarter or more are on the march, and enough are left.
 struct Battle {
     setup: Setup,
     opening: u64,
@@ -79,23 +80,36 @@ struct Battle {
 }
 
 impl Battle {
-    fn find() -> Result<Self> {
-        let setup = setup().with_rule("units", DEPLOYED);
+    fn find((fighters, deployed): (usize, i64)) -> Result<Self> {
+        let setup = setup().with_rule("units", deployed);
         let mut game = Match::after(0, Engine::<Skirmish>::new(), &setup)?;
         let mut battle = Self { setup, opening: 0, turns: 0, last_print: Print::default() };
         while game.turn < LAST_BATTLE_TURN {
             game.play()?;
-            let units = game.simulation.world().map_or(0, |world| world.units.len());
-            if units < FIGHTERS {
-                break;
-            } else if battle.turns == 0 && units >= DEPLOYED as usize {
+            let world = game.simulation.world().context("the match has started")?;
+            let walking = world.units.activity.iter().filter(|&&activity| activity == Activity::Walking).count();
+            if world.players.units_lost.iter().all(|&lost| lost == 0) {
                 battle.opening = game.turn;
+            } else if world.units.len() < fighters || walking < fighters / 4 {
+                break;
             } else {
                 (battle.turns, battle.last_print) = (battle.turns + 1, game.print);
             }
         }
-        ensure!(battle.turns >= FEWEST_BATTLE_TURNS, "{FIGHTERS} units fought for only {} turns", battle.turns);
+        ensure!(battle.turns >= FEWEST_BATTLE_TURNS, "{fighters} units fought for only {} turns", battle.turns);
         Ok(battle)
+    }
+
+    /// The median and the slowest of the battle's turns in Chromium, or of a rollback after each.
+    fn in_chromium(&self, rollback: Option<Value>) -> Result<(f64, f64)> {
+        let job =
+            json!({ "setup": self.setup.to_bytes(), "turns": self.opening + self.turns as u64, "rollback": rollback });
+        let answer = node::run("chromium.mjs", &[&module(Skirmish::NAME)?, &job.to_string()])?;
+        ensure!(answer["print"] == self.last_print.to_string(), "skirmish has another print in Chromium");
+        let times: Vec<f64> = serde_json::from_value(answer["ms"].clone())?;
+        let times = Vec::from_iter(times.into_iter().skip(self.opening as usize));
+        let slowest = times.iter().copied().fold(0.0, f64::max);
+        Ok((median(times), slowest))
     }
 }
 
@@ -114,7 +128,7 @@ fn against_native<G: Game>(case: &str, setup: &Setup, opening: u64, plan: Plan) 
 
 pub fn wasmtime(out: &mut Vec<Row>) -> Result<()> {
     out.push(against_native::<Realms>("realms", &setup(), OPENING_DAYS, DAYS)?);
-    let battle = Battle::find()?;
+    let battle = Battle::find(MASS_BATTLE)?;
     let plan = Plan { rounds: battle.turns / (DAYS.warm + DAYS.timed), ..DAYS };
     out.push(against_native::<Skirmish>("skirmish, 20,000 units", &battle.setup, battle.opening, plan)?);
     Ok(())
@@ -168,17 +182,22 @@ pub fn snapshot(out: &mut Vec<Row>) -> Result<()> {
 }
 
 pub fn chromium(out: &mut Vec<Row>) -> Result<()> {
-    let battle = Battle::find()?;
-    let job = json!({ "setup": battle.setup.to_bytes(), "turns": battle.opening + battle.turns as u64 });
-    let answer = node::run("chromium.mjs", &[&module(Skirmish::NAME)?, &job.to_string()])?;
-    ensure!(answer["print"] == battle.last_print.to_string(), "skirmish has another print in Chromium");
-    let times: Vec<f64> = serde_json::from_value(answer["ms"].clone())?;
-    let times = Vec::from_iter(times.into_iter().skip(battle.opening as usize));
-    let slowest = times.iter().copied().fold(0.0, f64::max);
+    let (usual, slowest) = Battle::find(MASS_BATTLE)?.in_chromium(None)?;
     for (case, ms, target) in
-        [("skirmish, 20,000 units", median(times), Target::Within(0.5)), ("its slowest turn", slowest, Target::Beside)]
+        [("skirmish, 20,000 units", usual, Target::Within(0.5)), ("its slowest turn", slowest, Target::Beside)]
     {
         out.push(Row::ms(case, ms).against("a turn at 20 Hz", 50.0, target));
+    }
+    Ok(())
+}
+
+pub fn rollback(out: &mut Vec<Row>) -> Result<()> {
+    let rollback = json!({ "turns": ROLLBACK_TURNS, "retention": Retention::turns(ROLLBACK_TURNS).to_bytes() });
+    let (usual, slowest) = Battle::find(ROLLBACK_BATTLE)?.in_chromium(Some(rollback))?;
+    for (case, ms, target) in
+        [("8 turns, 2,000 units", usual, Target::Within(1.0)), ("the slowest", slowest, Target::Beside)]
+    {
+        out.push(Row::ms(case, ms).against("a frame at 60 Hz", 1000.0 / 60.0, target));
     }
     Ok(())
 }

@@ -10,6 +10,7 @@ mod peers;
 mod report;
 mod sample;
 mod tables;
+mod traffic;
 
 use std::{
     io::{self, Write},
@@ -25,7 +26,7 @@ use self::report::{Measure, Row};
 type Run = fn(&mut Vec<Row>) -> Result<()>;
 
 /// Each measure's name, what it measures, and what adds its rows.
-const MEASURES: [(&str, &str, Run); 16] = [
+const MEASURES: [(&str, &str, Run); 18] = [
     ("checkpoint", "checkpoint + print", tables::checkpoint),
     ("restore", "restore a checkpoint", tables::restore),
     ("pass", "one pass over a table, checkpoints off", tables::pass),
@@ -36,6 +37,8 @@ const MEASURES: [(&str, &str, Run); 16] = [
     ("snapshot", "snapshot write and load, before compression", games::snapshot),
     ("chromium", "a skirmish turn with its print in Chromium", games::chromium),
     ("frame", "main-thread script time for a frame of skirmish with 20,000 units", frames::script),
+    ("rollback", "a skirmish rollback in Chromium", games::rollback),
+    ("traffic", "bytes per turn for one player, given the same orders", traffic::bytes),
     ("memory", "peak memory of `phalanx run realms`, checkpoints off", memory::peak),
     ("scale", "realms with 20,000,000 pops against 2,000,000", memory::scale),
     ("join", "the slowest join to a running match", joins::age),

@@ -79,6 +79,10 @@ impl Row {
         Self { case: case.into(), unit: "ms", value, comparisons: Vec::new() }
     }
 
+    pub fn bytes(case: impl Into<String>, value: f64) -> Self {
+        Self { unit: "B", ..Self::ms(case, value) }
+    }
+
     pub fn megabytes(case: impl Into<String>, value: f64) -> Self {
         Self { unit: "MB", ..Self::ms(case, value) }
     }
