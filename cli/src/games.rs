@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
+use phalanx_build::Crate;
 use phalanx_core::{Game as Rules, Simulation, Workers, schema::Description};
 use phalanx_host_native::{Compiled, Linked};
 use phalanx_netcode::{Digest, GameId, PackId, limits::MAX_NAME_BYTES};
@@ -102,6 +103,14 @@ impl Game {
         Self::read(name)
     }
 
+    /// A game by name or path, or from the crate in a folder.
+    pub fn find_or_build(path: &Path) -> Result<Self> {
+        if !path.join("Cargo.toml").is_file() || BUILT_IN.iter().any(|game| path == Path::new(game.name)) {
+            return Self::find(path);
+        }
+        Ok(Self { source: Some(path.into()), ..Self::read(&Crate::open(path)?.module()?.path)? })
+    }
+
     pub fn read(path: &Path) -> Result<Self> {
         let module = crate::files::read(path)?;
         Ok(match BUILT_IN.iter().find(|game| game.module == module) {
@@ -112,8 +121,17 @@ impl Game {
 
     /// The game under wasmtime.
     pub fn instantiate(&self, time_limit: Duration) -> Result<Running> {
-        let instance = Compiled::new(&self.module).and_then(|module| module.instantiate(time_limit));
-        Ok(Running { is_module: true, ..self.running(Box::new(instance.with_context(|| self.label.clone())?))? })
+        self.instance_of(&self.compile()?, time_limit)
+    }
+
+    pub fn compile(&self) -> Result<Compiled> {
+        Compiled::new(&self.module).with_context(|| self.label.clone())
+    }
+
+    /// The game under wasmtime, from what [`compile`](Self::compile) gave.
+    pub fn instance_of(&self, module: &Compiled, time_limit: Duration) -> Result<Running> {
+        let instance = module.instantiate(time_limit).with_context(|| self.label.clone())?;
+        Ok(Running { is_module: true, ..self.running(Box::new(instance))? })
     }
 
     /// The game on the engine that the user chose: by default linked if it is built in, and else under wasmtime.

@@ -1,8 +1,10 @@
 //! The `phalanx` command. It parses flags and prints results; the work is done by the other crates.
 
 mod bot;
+mod check;
 mod demo;
 mod files;
+mod findings;
 mod games;
 mod http;
 mod inspect;
@@ -47,6 +49,8 @@ enum Command {
     Bot(Box<Traced<bot::Arguments>>),
     /// Play a match offline, every seat giving seeded commands
     Run(run::Arguments),
+    /// Test a game for whatever would desync it, with no network
+    Check(check::Arguments),
     /// Play one match on every target, and compare every turn
     Verify(verify::Arguments),
     /// Play a match file again, checking each recorded print, and cut a save from it
@@ -59,7 +63,7 @@ enum Command {
     Diff(inspect::diff::Arguments),
     /// Carry a save over to a patched game or other packs
     Migrate(inspect::migrate::Arguments),
-    /// List a relay's stored matches, or download one
+    /// List a relay's stored matches and desync reports, or download one
     Matches(matches::Arguments),
     /// Write the site and the modules into a folder, for solo play from a static file host
     Site(site::Arguments),
@@ -100,6 +104,7 @@ fn main() -> ExitCode {
         Command::Serve(traced) => serve::main(&traced.arguments, output),
         Command::Bot(traced) => bot::main(&traced.arguments, output),
         Command::Run(arguments) => run::main(&arguments, output),
+        Command::Check(arguments) => check::main(&arguments, output),
         Command::Verify(arguments) => verify::main(&arguments, output),
         Command::Replay(arguments) => inspect::replay::main(&arguments, output),
         Command::Log(arguments) => inspect::log::main(&arguments, output),

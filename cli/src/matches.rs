@@ -6,15 +6,15 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use indicatif::{HumanBytes, HumanDuration};
-use phalanx_netcode::{Digest, MatchId, file::Reader};
+use phalanx_netcode::{Digest, MatchId, ReportName, file::Reader};
 use serde_json::{Value, json};
 
 use crate::{
     files::Replacement,
     http::{Remote, encode},
-    output::{Output, Status, note},
+    output::{Output, Status, note, plain, table},
 };
 
 #[derive(clap::Args)]
@@ -23,12 +23,12 @@ pub struct Arguments {
     /// The relay
     #[arg(value_name = "ws://ADDR")]
     relay: String,
-    /// Download this match, with its module and packs beside it [default: list them]
+    /// Download this match or report, with its module and packs beside it [default: list them]
     id: Option<String>,
     /// Where to write it [default: ID.phx]
     #[arg(long, value_name = "FILE", requires = "id")]
     out: Option<PathBuf>,
-    /// List only this room's matches
+    /// List only this room's
     #[arg(long, value_name = "NAME")]
     room: Option<String>,
     /// The room's password; a list also needs --room
@@ -53,45 +53,37 @@ fn list(relay: &Remote, arguments: &Arguments, output: Output) -> Result<()> {
         list.with_context(|| format!("{} is no relay: it has no list of {name}", arguments.relay))
     };
     let matches = fetch("matches")?;
-    let head = ["id", "room", "game", "seats", "size", "last played", "players"].map(String::from);
+    let head = ["id", "room", "game", "seats", "size", "last played", "players"];
     let text = if matches.is_empty() { "no matches".into() } else { table(head, matches.iter().map(row)) };
-    output.result(&json!({ "matches": matches }), text)
+    let reports = fetch("reports")?;
+    let names = (!reports.is_empty()).then(|| table(["report"], reports.iter().map(|name| [cell(name)])));
+    let text = Vec::from_iter([text].into_iter().chain(names)).join("\n\n");
+    output.result(&json!({ "matches": matches, "reports": reports }), text)
 }
 
-/// A value from the relay as text that cannot steer a terminal.
-fn plain(value: &Value) -> String {
-    let text = value.as_str().map_or_else(|| value.to_string(), String::from);
-    text.chars().map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c }).collect()
+fn cell(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), plain)
 }
 
 fn row(listed: &Value) -> [String; 7] {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     let ago = now.saturating_sub(std::time::Duration::from_secs(listed["played"].as_u64().unwrap_or_default()));
     let size = HumanBytes(listed["bytes"].as_u64().unwrap_or_default()).to_string();
-    let players = Vec::from_iter(listed["players"].as_array().into_iter().flatten().map(plain)).join(", ");
-    let [id, room, game, seats] = ["id", "room", "game", "seats"].map(|key| plain(&listed[key]));
+    let players = Vec::from_iter(listed["players"].as_array().into_iter().flatten().map(cell)).join(", ");
+    let [id, room, game, seats] = ["id", "room", "game", "seats"].map(|key| cell(&listed[key]));
     [id, room, game, seats, size, format!("{} ago", HumanDuration(ago)), players]
 }
 
-fn table<const N: usize>(head: [String; N], rows: impl Iterator<Item = [String; N]>) -> String {
-    let rows = Vec::from_iter([head].into_iter().chain(rows));
-    let widths: [_; N] = std::array::from_fn(|n| rows.iter().map(|row| row[n].chars().count()).max().unwrap_or(0));
-    let line = |row: &[String; N]| {
-        let cells = row
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| format!("{cell}{}", " ".repeat(width - cell.chars().count() + 2)));
-        cells.collect::<String>().trim_end().to_owned()
-    };
-    Vec::from_iter(rows.iter().map(line)).join("\n")
-}
-
 fn download(relay: &Remote, id: &str, out: Option<&Path>, output: Output) -> Result<()> {
-    let id: MatchId = id.parse().ok().with_context(|| format!("{id:?} is no match's id, which has 16 hex digits"))?;
+    let (what, folder, id) = match (id.parse::<MatchId>(), id.parse::<ReportName>()) {
+        (Ok(id), _) => ("match", "matches", id.to_string()),
+        (_, Ok(name)) => ("report", "reports", name.to_string()),
+        _ => bail!("{id:?} is neither a match's id nor a report's name"),
+    };
     let path = out.map_or_else(|| format!("{id}.phx").into(), PathBuf::from);
     let file = Replacement::create(&path)?;
-    let bytes = relay.get(&format!("matches/{id}.phx"))?;
-    let bytes = bytes.with_context(|| format!("the relay has no match {id}, or its room needs another --password"))?;
+    let bytes = relay.get(&format!("{folder}/{id}.phx"))?;
+    let bytes = bytes.with_context(|| format!("the relay has no {what} {id}, or its room needs another --password"))?;
     let game = Reader::open(&bytes).context("what the relay sent cannot be read")?.header().game.clone();
     file.finish(&bytes)?;
 

@@ -39,6 +39,23 @@ pub fn print_line(turn: u64, print: Print) -> Result<()> {
     line(format_args!("{turn} {print}"))
 }
 
+/// Text from a game, a file or a relay, such that it cannot steer a terminal.
+pub fn plain(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}
+
+/// Lines of aligned columns.
+pub fn table<const N: usize>(head: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+    let rows = Vec::from_iter([head.map(String::from)].into_iter().chain(rows));
+    let width = |text: &String| text.chars().count();
+    let widths: [_; N] = std::array::from_fn(|column| rows.iter().map(|row| width(&row[column])).max().unwrap_or(0));
+    let line = |row: &[String; N]| {
+        let cells = row.iter().zip(widths).map(|(cell, most)| cell.clone() + &" ".repeat(most - width(cell) + 2));
+        String::from_iter(cells).trim_end().to_owned()
+    };
+    Vec::from_iter(rows.iter().map(line)).join("\n")
+}
+
 /// A bar that shows only on a terminal.
 pub fn progress(turns: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} turn {pos} of {len}, {eta} left");
@@ -49,6 +66,15 @@ impl Output {
     /// Writes a result that scripts read: as JSON if asked for, else as text.
     pub fn result(self, json: &Value, text: impl Display) -> Result<()> {
         if self.json { line(json) } else { line(text) }
+    }
+
+    /// Writes part of a result as soon as it is known. With `--json`, it keeps out of the way of that line.
+    pub fn text(self, text: impl Display) -> Result<()> {
+        if self.json {
+            note(text);
+            return Ok(());
+        }
+        line(text)
     }
 
     /// Writes the summary of a match. With `--prints`, the text keeps out of the way of those lines.

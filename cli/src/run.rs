@@ -63,7 +63,7 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     }
     let (began, mut commands, mut refused, mut outcome) = (Instant::now(), 0, 0, None);
     let played = (0..arguments.turns).take_while(|_| !interrupted()).try_for_each(|_| {
-        let played = game.play_turn(Vec::new());
+        let played = game.play_turn();
         replay.as_mut().map(|file| file.write(&game.take_recorded())).transpose()?;
         let played = played?;
         (commands, refused, outcome) = (commands + played.commands, refused + played.refused, played.stepped.outcome);

@@ -1,11 +1,10 @@
 //! `phalanx verify`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Error, Result, ensure};
-use phalanx_build::Crate;
-use phalanx_core::Workers;
-use phalanx_inspect::verify::{self, Harness, Subject, Target, Verdict};
+use phalanx_core::{Workers, schema::Description};
+use phalanx_inspect::verify::{self, Diagnosis, Harness, Subject, Target, Verdict};
 use phalanx_netcode::{
     GameId, Header,
     file::{Reader, Timeline},
@@ -14,13 +13,12 @@ use serde_json::{Value, json};
 
 use crate::{
     files,
-    games::{BUILT_IN, Game, VECTORS},
+    findings::{self, DEFAULT_TURNS},
+    games::{Game, Running, VECTORS},
     match_file::{MatchFile, Reading},
     options::{SetupOptions, TimeLimit},
-    output::{self, Output, Status, note},
+    output::{Output, Status, plain},
 };
-
-const DEFAULT_TURNS: u64 = 200;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example: phalanx verify skirmish --targets wasmtime,chromium --turns 500")]
@@ -49,7 +47,7 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
         names if names.is_empty() || names == ["all"] => Target::ALL.into(),
         names => names.iter().map(|name| name.trim().parse()).collect::<Result<Vec<_>, _>>().map_err(Error::msg)?,
     };
-    let (game, packs, file) = prepare(arguments)?;
+    let Prepared { game, description, packs, file, seeded } = prepare(arguments)?;
     let vectors = Game::from(&VECTORS);
     let links = [&game, &vectors].map(|game| game.link.map(|link| move || link(Workers::default())));
     let [game, vectors] =
@@ -60,26 +58,30 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
             linked: link.as_ref().map(|link| link as _),
         });
     let GameId { name, module, .. } = file.header().game.clone();
-    let harness = Harness::new(game, vectors, &file, arguments.turns.unwrap_or(u64::MAX), arguments.limit.time_limit)?;
+    let harness = Harness::new(
+        game,
+        description,
+        vectors,
+        &file,
+        arguments.turns.unwrap_or(u64::MAX),
+        arguments.limit.time_limit,
+    )?;
     let (turns, commands, vectors) = harness.size();
 
-    let text = |line: String| {
-        if output.json {
-            note(line);
-            Ok(())
-        } else {
-            output::line(line)
-        }
-    };
-    text(format!(
-        "{name}: {turns} turns, {commands} commands, {vectors} known-answer vectors\n\n{:16}result",
-        "target"
-    ))?;
+    let tally = harness.tally();
+    output
+        .text(format_args!("{}: {turns} turns, {commands} commands, {vectors} known-answer vectors\n", plain(&name)))?;
+    output.text(format_args!("{}\n\n{:16}result", findings::tally_text(&tally), "target"))?;
     let mut verdicts = Vec::new();
     for target in targets {
         let verdict = harness.run(target);
-        text(format!("{target:16}{}", describe(&verdict).1))?;
+        output.text(format_args!("{target:16}{}", describe(&verdict).1))?;
         verdicts.push((target, verdict));
+    }
+
+    let diagnosis = harness.diagnose(&verdicts);
+    if let Some(Diagnosis { target, fields, cause, .. }) = &diagnosis {
+        output.text(format_args!("\n{}", findings::cause_text(fields, target.name(), "wasmtime", cause)))?;
     }
 
     let count = |result: &str| verdicts.iter().filter(|(_, verdict)| describe(verdict).0 == result).count();
@@ -88,6 +90,7 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     let status = match () {
         () if differ > 0 => Status::Difference,
         () if failed > 0 || (not_run > 0 && !arguments.targets.is_empty()) => Status::Failure,
+        () if seeded && tally.is_empty_run() => findings::refuse_empty_run(),
         () => Status::Success,
     };
     let rows = verdicts.iter().map(|(target, verdict)| {
@@ -95,11 +98,18 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
             (describe(verdict), if let Verdict::Agrees(print) = verdict { Some(print.to_string()) } else { None });
         json!({ "target": target.name(), "result": result, "detail": detail, "turn": turn(verdict), "print": print })
     });
+    let finding = diagnosis.map(|Diagnosis { target, turn, fields, cause, .. }| {
+        json!({ "target": target.name(), "turn": turn, "fields": findings::fields_json(&fields), "advice": cause })
+    });
     let json = json!({ "game": name, "module": module.to_string(), "turns": turns, "commands": commands, "vectors": vectors,
+        "kinds": findings::tally_json(&tally), "malformed": tally.malformed, "finding": finding,
         "first_difference": first, "targets": Value::from_iter(rows) });
     let first = first.map(|turn| format!("; the first turn that differs is {turn}")).unwrap_or_default();
-    output
-        .result(&json, format_args!("\n{agree} agree, {differ} differ, {failed} failed, {not_run} not run{first}"))?;
+    let but = if tally.is_empty_run() { findings::EMPTY_RUN } else { "" };
+    output.result(
+        &json,
+        format_args!("\n{agree} agree, {differ} differ, {failed} failed, {not_run} not run{first}{but}"),
+    )?;
     Ok(status)
 }
 
@@ -117,8 +127,16 @@ fn describe(verdict: &Verdict) -> (&'static str, String) {
     }
 }
 
-/// The game, its packs, and the match file to play: the one that was given, or a new recording.
-fn prepare(arguments: &Arguments) -> Result<(Game, Vec<Vec<u8>>, Timeline<'static>)> {
+/// A game, and the match file to play: the one that was given, or a new recording of seeded commands.
+struct Prepared {
+    game: Game,
+    description: Description,
+    packs: Vec<Vec<u8>>,
+    file: Timeline<'static>,
+    seeded: bool,
+}
+
+fn prepare(arguments: &Arguments) -> Result<Prepared> {
     let (path, limit) = (&arguments.subject, arguments.limit.time_limit);
     let bytes = if path.is_file() { files::read_start(path)? } else { Vec::new() };
     if !Reader::recognises(&bytes) {
@@ -127,26 +145,17 @@ fn prepare(arguments: &Arguments) -> Result<(Game, Vec<Vec<u8>>, Timeline<'stati
             "{} is no WebAssembly module and no match file",
             path.display()
         );
-        let game = find(path)?;
+        let game = Game::find_or_build(path)?;
         let running = game.instantiate(limit)?.with_packs(&arguments.setup.packs)?;
         let header = Header::offline(running.id, arguments.setup.setup(&running.description, 1)?);
         let recorded = verify::record(running.simulation, header, arguments.turns.unwrap_or(DEFAULT_TURNS))?;
-        return Ok((game, running.packs, Timeline::read(recorded)?));
+        let Running { description, packs, .. } = running;
+        return Ok(Prepared { game, description, packs, file: Timeline::read(recorded)?, seeded: true });
     }
     let SetupOptions { seed, seats, rules, packs } = &arguments.setup;
     ensure!(seed.is_none() && seats.is_none() && rules.is_empty(), "a match file has its own seed, seats and rules");
     let file = MatchFile::open(path, &Reading::default())?;
-    let game = arguments.game.as_deref().map_or_else(|| file.find_module(), find)?;
-    let packs = file.join(game.instantiate(limit)?, packs)?.packs;
-    Ok((game, packs, file.timeline))
-}
-
-/// A game by name or path, or from the crate in a folder.
-fn find(path: &Path) -> Result<Game> {
-    if !path.join("Cargo.toml").is_file() || BUILT_IN.iter().any(|game| path == Path::new(game.name)) {
-        return Game::find(path);
-    }
-    let mut game = Game::read(&Crate::open(path)?.module()?.path)?;
-    game.source = Some(path.into());
-    Ok(game)
+    let game = arguments.game.as_deref().map_or_else(|| file.find_module(), Game::find_or_build)?;
+    let Running { description, packs, .. } = file.join(game.instantiate(limit)?, packs)?;
+    Ok(Prepared { game, description, packs, file: file.timeline, seeded: false })
 }

@@ -201,7 +201,7 @@ fn a_save_whose_module_is_lost_moves_to_a_patched_module() {
     let (desk, mut old) = (Desk::new(), Engine::<farm::old::Farm>::new());
     let id = GameId::new(&old.describe().unwrap(), Digest::of(b"lost"));
     let mut game = OfflineMatch::start(old, Header::offline(id, Setup::new(1, 2).with_rule("wolves", 2))).unwrap();
-    (0..12).for_each(|_| _ = game.play_turn(Vec::new()).unwrap());
+    (0..12).for_each(|_| _ = game.play_turn().unwrap());
     desk.write("old.phx", game.save().unwrap());
     desk.write("new.wasm", new_farm());
     desk.write("out.phx", "the previous save");

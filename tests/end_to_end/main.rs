@@ -2,6 +2,7 @@
 
 mod bad_files;
 mod bad_input;
+mod check;
 mod desync;
 mod files;
 mod harness;
@@ -11,5 +12,6 @@ mod modules;
 mod offline;
 mod proxy;
 mod scale;
+mod spec;
 mod support;
 mod survival;

@@ -11,7 +11,7 @@ use std::{
 use phalanx_netcode::Digest;
 use serde_json::{Value, json};
 
-use crate::support::{Finished, Launch, Relay, phalanx};
+use crate::support::{Finished, Launch, Relay, finish_all, phalanx};
 
 const ALONE: &str = "--game minimal --seats 1 --rate 0 --turns 5";
 
@@ -49,6 +49,9 @@ fn matches_are_listed_newest_first_and_downloaded_with_module_and_packs() {
         assert_eq!(*digest, Digest::of(&bytes).to_string());
     }
 
+    assert_eq!(phalanx("replay --json").arg(folder.path().join(format!("{id}.phx"))).finish().code, Some(0));
+    matches(&relay, folder.path(), &format!("{id}-/../x")).fails_with("neither a match's id nor a report's name");
+
     fs::remove_file(relay.data.path().join(format!("matches/{id}.phx"))).unwrap();
     assert_eq!(column(&relay.get_json("/matches.json"), "room"), json!(["older"]));
     matches(&relay, folder.path(), id).fails_with("the relay has no match");
@@ -77,6 +80,22 @@ fn a_locked_rooms_match_needs_its_password_and_an_id_is_no_path() {
     for path in ["../loose.phx", "%2e%2e%2floose.phx", &format!("../secrets/{id}"), &format!("{id}.phx"), ".phx"] {
         assert_eq!(relay.get(&format!("/matches/{path}")).0, 404, "{path}");
     }
+}
+
+#[test]
+fn a_report_is_listed_and_downloaded_for_check_and_verify() {
+    let (relay, folder) = (Relay::start(), tempfile::tempdir().unwrap());
+    let bot =
+        |flags: &str| relay.bot(&format!("--game minimal --room a --seats 3 --rate 0 --turns 200 {flags}")).start();
+    finish_all([bot("--corrupt 30:dots.score:1"), bot(""), bot("")]).into_iter().for_each(|bot| _ = bot.ok());
+    let listed = matches(&relay, folder.path(), "--json").json();
+    let name = listed["reports"][0].as_str().unwrap();
+    assert!(matches(&relay, folder.path(), "").ok().ends_with(&format!("\n\nreport\n{name}\n")));
+    matches(&relay, folder.path(), &format!("{name} --out report.phx")).ok();
+    let report = folder.path().join("report.phx");
+    assert_eq!(fs::read(&report).unwrap(), relay.get(&format!("/reports/{name}.phx")).1);
+    assert!(phalanx("check minimal --commands").arg(&report).finish().ok().contains("8 pass"));
+    assert!(phalanx("verify --targets wasmtime").arg(&report).finish().ok().contains("1 agree"));
 }
 
 #[test]

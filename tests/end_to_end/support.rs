@@ -22,10 +22,18 @@ pub fn root() -> &'static Path {
 
 /// The module of the game with planted faults.
 pub fn faulty_module() -> &'static str {
-    static PATH: OnceLock<PathBuf> = OnceLock::new();
-    PATH.get_or_init(|| Crate::open(&root().join("tests/games/faulty")).unwrap().module().unwrap().path)
-        .to_str()
-        .unwrap()
+    static PATH: OnceLock<String> = OnceLock::new();
+    PATH.get_or_init(|| module_of("tests/games/faulty"))
+}
+
+/// The module of the game with planted desyncs.
+pub fn flawed_module() -> &'static str {
+    static PATH: OnceLock<String> = OnceLock::new();
+    PATH.get_or_init(|| module_of("tests/games/flawed"))
+}
+
+fn module_of(folder: &str) -> String {
+    Crate::open(&root().join(folder)).unwrap().module().unwrap().path.to_str().unwrap().into()
 }
 
 /// The binary with these words as its arguments.

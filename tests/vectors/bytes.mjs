@@ -4,7 +4,7 @@ import { createXXHash3 } from "hash-wasm";
 
 const hasher = await createXXHash3();
 
-/** XXH3-64 with seed 0. @param {number[]} bytes */
+/** XXH3-64 with seed 0. @param {ArrayLike<number>} bytes */
 export const hash = (bytes) => BigInt(`0x${hasher.init().update(Uint8Array.from(bytes)).digest("hex")}`);
 
 /** @param {bigint} word */

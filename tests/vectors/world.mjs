@@ -7,7 +7,7 @@ import { hash, hex, little, range, signed, text, varint } from "./bytes.mjs";
 const FREE = 2 ** 31;
 
 /** @param {(number | bigint)[]} words */
-const join = (words) => hash(words.flatMap((word) => little(word, 8)));
+export const join = (words) => hash(words.flatMap((word) => little(word, 8)));
 
 /** @template T @param {T[]} items @param {number} size */
 const cut = (items, size) => range(Math.ceil(items.length / size)).map((n) => items.slice(n * size, (n + 1) * size));
@@ -16,17 +16,17 @@ const cut = (items, size) => range(Math.ceil(items.length / size)).map((n) => it
 const stored = (rows) => ({ rows: rows.length, pieces: cut(rows, 2048).map((piece) => hash(piece.flat())) });
 
 /** @param {number[]} encoding @returns {Column} */
-const value = (encoding) => ({ rows: 1, pieces: [hash(encoding)] });
+export const value = (encoding) => ({ rows: 1, pieces: [hash(encoding)] });
 
 /** @param {number[][][]} entries Each entry's encoded key and value. @returns {Column} */
-function map(entries) {
+export function map(entries) {
   const pieces = new BigUint64Array(256);
   for (const [key, content] of entries) pieces[Number(hash(key) % 256n)] += hash([...key, ...content]);
   return { rows: entries.length, pieces: [...pieces] };
 }
 
 /** @param {Column[]} columns */
-function part(...columns) {
+export function part(...columns) {
   const groups = columns.map((column) => cut(column.pieces, 8));
   const chunks = range(Math.max(...groups.map((group) => group.length)));
   return join([...columns.map(({ rows }) => rows), ...chunks.map((n) => join(groups.flatMap((group) => group[n] ?? [])))]);

@@ -1,7 +1,9 @@
-//! What a game's author runs offline: seeded play, the tools for match files, and the cross-target harness.
+//! What a game's author runs offline: seeded play, the tools for match files, the self-test, and the cross-target harness.
 
+pub mod check;
 pub mod files;
 mod offline;
+mod script;
 mod typescript;
 pub mod verify;
 
@@ -10,8 +12,12 @@ use phalanx_netcode::file;
 
 pub use self::{
     offline::{OfflineMatch, Played},
+    script::{Input, Kind, Script, Tally},
     typescript::declarations,
 };
+
+/// The differing fields that a finding names. The first mostly leads to the cause, and a few more show a pattern.
+const SHOWN_FIELDS: usize = 5;
 
 /// Why a tool could not do its work.
 #[derive(Debug, thiserror::Error)]

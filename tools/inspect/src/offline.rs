@@ -90,8 +90,8 @@ impl<S: Simulation> OfflineMatch<S> {
         Ok(write_save(&self.header, snapshot, self.open.clone())?)
     }
 
-    /// Plays one turn. `extra` are further commands for the first player.
-    pub fn play_turn(&mut self, mut extra: Vec<Vec<u8>>) -> Result<Played, Error> {
+    /// Plays one turn.
+    pub fn play_turn(&mut self) -> Result<Played, Error> {
         let turn = self.ledger.turn + 1;
         let in_turn = |fault| Error::Turn(turn, fault);
         for entry in std::mem::take(&mut self.open) {
@@ -101,7 +101,7 @@ impl<S: Simulation> OfflineMatch<S> {
         let mut commands = Vec::new();
         for (record, seat) in self.ledger.seats.iter().zip((0..).map(Seat)) {
             if record.holder == Holder::Player {
-                let given = self.simulation.suggest(seat).map_err(in_turn)?.into_iter().chain(extra.drain(..));
+                let given = self.simulation.suggest(seat).map_err(in_turn)?.into_iter();
                 commands.extend(given.zip(record.accepted + 1..).map(|(bytes, sequence)| Command {
                     seat,
                     sequence,

@@ -3,24 +3,26 @@
 //! A match becomes a tape of ABI calls. Each target plays the tape and gives its replies, so prints, refusals and events
 //! are all compared. Each target also answers the known-answer vectors.
 
+mod diagnose;
 mod runner;
 mod tape;
 mod target;
 
 use std::{path::PathBuf, time::Duration};
 
-use phalanx_core::{Simulation, abi::Reply};
+use phalanx_core::{
+    Portable, Seat, Simulation,
+    abi::{Op, Reply},
+    schema::Description,
+};
 use phalanx_netcode::{Header, file::Timeline};
 
-pub use self::target::Target;
+pub use self::{diagnose::Diagnosis, target::Target};
 use self::{
     runner::{Stopped, Transcript},
     tape::Tape,
 };
-use crate::{Error, OfflineMatch};
-
-/// Every so many turns a recording adds commands that are malformed, which every target must refuse alike.
-const MALFORMED_EVERY: u64 = 25;
+use crate::{Error, Script, Tally};
 
 /// A game, in the forms that the targets need.
 #[derive(Clone, Copy)]
@@ -50,23 +52,21 @@ pub enum Verdict {
     Failed(String),
 }
 
-/// Plays `turns` turns with seeded commands, some of them malformed, and returns the match file.
-pub fn record(simulation: impl Simulation, header: Header, turns: u64) -> Result<Vec<u8>, Error> {
-    let mut game = OfflineMatch::start(simulation, header)?;
-    game.record()?;
-    for turn in 1..=turns {
-        // Empty; a padded variant; a length that only 64-bit postcard takes; a variant that no enum has.
-        let malformed: [&[u8]; 4] = [&[], &[0x80, 0], &[0x81, 0x80, 0x80, 0x80, 0x80, 0, 7], &[0xff; 12]];
-        game.play_turn(if turn % MALFORMED_EVERY == 0 { malformed.map(Vec::from).into() } else { Vec::new() })?;
-    }
-    Ok(game.take_recorded())
+/// Plays `turns` turns with [seeded](Script::seeded) commands, and returns them as a match file without prints.
+pub fn record(mut simulation: impl Simulation, header: Header, turns: u64) -> Result<Vec<u8>, Error> {
+    let script = Script::seeded(&mut simulation, header, turns)?;
+    script.ensure_whole()?;
+    Ok(script.to_file([])?)
 }
 
 /// One match, ready to be played on any target.
 pub struct Harness<'a> {
     game: (Subject<'a>, Tape),
     vectors: (Subject<'a>, Tape),
+    description: Description,
     time_limit: Duration,
+    /// The first turn on which the module under wasmtime does not give the recorded print.
+    unrecorded: Option<u64>,
 }
 
 impl<'a> Harness<'a> {
@@ -74,6 +74,7 @@ impl<'a> Harness<'a> {
     /// module under wasmtime is. `vectors` is the game of the `phalanx-vectors` crate.
     pub fn new(
         game: Subject<'a>,
+        description: Description,
         vectors: Subject<'a>,
         file: &Timeline<'_>,
         turns: u64,
@@ -85,14 +86,31 @@ impl<'a> Harness<'a> {
         if let Some(fault) = failure.map(|at| tape::fault(&replies[at])).or(stopped) {
             return Err(Error::Turn(tape.calls[failure.unwrap_or(replies.len())].turn, fault));
         }
+        let unrecorded = tape
+            .calls
+            .iter()
+            .zip(&replies)
+            .find(|(call, reply)| call.expected.as_ref().is_some_and(|recorded| *recorded != reply.bytes));
+        let unrecorded = unrecorded.map(|(call, _)| call.turn);
         tape.calls.iter_mut().zip(replies).for_each(|(call, reply)| _ = call.expected.get_or_insert(reply.bytes));
-        Ok(Self { game: (game, tape), vectors: (vectors, Tape::of_vectors()), time_limit })
+        Ok(Self { game: (game, tape), vectors: (vectors, Tape::of_vectors()), description, time_limit, unrecorded })
     }
 
     /// The number of turns and of commands in the match, and the number of known-answer vectors.
     pub fn size(&self) -> (usize, usize, usize) {
-        use phalanx_core::abi::Op::{Command, Query, Step};
+        use Op::{Command, Query, Step};
         (self.game.1.count(Step), self.game.1.count(Command), self.vectors.1.count(Query))
+    }
+
+    /// The match's commands, as the module under wasmtime takes them.
+    pub fn tally(&self) -> Tally {
+        let mut tally = Tally::new(&self.description);
+        for call in self.game.1.calls.iter().filter(|call| call.op == Op::Command) {
+            let (_, command) = <(Seat, Vec<u8>)>::from_bytes(&call.input).unwrap_or_default();
+            let refusal = call.expected.as_ref().and_then(|reply| Portable::from_bytes(reply).ok()?);
+            tally.count(&self.description, &command, refusal);
+        }
+        tally
     }
 
     /// Plays the match and the vectors on one target.

@@ -16,6 +16,7 @@ pub(super) struct Tape {
     pub calls: Vec<Call>,
 }
 
+#[derive(Clone)]
 pub(super) struct Call {
     pub op: Op,
     pub input: Vec<u8>,
@@ -70,7 +71,12 @@ impl Tape {
         self.calls.iter().filter(|call| call.op == op).count()
     }
 
-    fn push(&mut self, op: Op, input: Vec<u8>, turn: u64) {
+    /// The calls up to the print of `turn`.
+    pub fn up_to(&self, turn: u64) -> Self {
+        Self { calls: self.calls.iter().take_while(|call| call.turn <= turn).cloned().collect() }
+    }
+
+    pub fn push(&mut self, op: Op, input: Vec<u8>, turn: u64) {
         self.calls.push(Call { op, input, turn, expected: None });
     }
 }

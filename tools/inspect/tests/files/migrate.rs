@@ -91,7 +91,7 @@ fn the_new_save_is_of_the_new_game_and_plays_on() {
     let file = Timeline::read(migrated.save(|_| false).unwrap()).unwrap();
     assert_eq!((&file.header().game, file.first(), file.print(12)), (&id_of::<new::Farm>(), 12, Some(migrated.print)));
     let mut game = OfflineMatch::resume(Engine::<new::Farm>::new(), &id_of::<new::Farm>(), &file).unwrap();
-    assert_eq!(game.play_turn(Vec::new()).unwrap().stepped.turn, 13);
+    assert_eq!(game.play_turn().unwrap().stepped.turn, 13);
 }
 
 #[test]

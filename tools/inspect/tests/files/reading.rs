@@ -29,7 +29,7 @@ fn a_seek_plays_as_few_turns_in_a_long_recording_as_in_a_short_one() {
     header.settings.snapshot_every = 50;
     let mut game = OfflineMatch::start(Engine::<Farm>::new(), header).unwrap();
     game.record().unwrap();
-    let prints = Vec::from_iter((0..2000).map(|_| game.play_turn(Vec::new()).unwrap().print));
+    let prints = Vec::from_iter((0..2000).map(|_| game.play_turn().unwrap().print));
     let bytes = game.take_recorded();
     let replay = |from, to| open::<Farm>(&bytes).replay(from, to, |_, _| Ok::<_, Error>(())).unwrap();
     for (to, from) in [(49, 0), (99, 50), (1999, 1950)] {
