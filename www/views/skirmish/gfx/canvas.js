@@ -52,7 +52,8 @@ class Crowd {
       [this.pen, this.#image, this.#stamps] = [newPen(across - 4 * MAX_STAMP, down - 4 * MAX_STAMP), new ImageData(across, down), new Map()];
       this.#pixels = new Int32Array(this.#image.data.buffer);
     }
-    const [pixels, stamps] = [this.#pixels.fill(0), this.#stamps];
+    // The margin is never shown, so its rows need no clearing.
+    const [pixels, stamps] = [this.#pixels.fill(0, 2 * MAX_STAMP * across, -2 * MAX_STAMP * across), this.#stamps];
     for (let at = standing.from * STRIDE; at < standing.to * STRIDE; at += STRIDE) {
       const sprite = data[at + 6] | 0;
       const size = Math.abs(data[at + 2]) * scale;
