@@ -18,7 +18,7 @@ test('two pages, a wasmtime bot and a native bot have the same print on each of 
   const { address } = await server(t, 'serve');
   const pages = [await newPage(t), await newPage(t)];
   for (const [seat, page] of pages.entries()) {
-    await page.goto(playUrl(address, { room: 'mixed', game: 'skirmish', seats: 4, rate: 60, seed: 7, name: `Page ${seat}` }));
+    await page.goto(playUrl(address, { room: 'mixed', game: 'skirmish', seats: 4, rate: 5, seed: 7, name: `Page ${seat}` }));
     await notice(page, `Waiting for ${3 - seat} more`);
     await watch(page);
   }
@@ -26,9 +26,10 @@ test('two pages, a wasmtime bot and a native bot have the same print on each of 
     phalanx(t, 'bot', `ws://${address}`, '--game', 'skirmish', '--room', 'mixed', '--turns', `${TURNS}`, '--engine', engine, '--prints'),
   );
 
-  const play = async (page, seat) => {
-    await march(page, seat);
-    await trainWorker(page);
+  // The room is slow until the pages have given their orders, so that those fall within the turns that are compared.
+  await Promise.all(pages.map((page, seat) => march(page, seat).then(() => trainWorker(page))));
+  await pages[0].evaluate(() => window.match.speed(100));
+  const play = async (page) => {
     await page.waitForFunction((turns) => window.seen.turns.at(-1).agreed >= turns, TURNS, { polling: 250 });
     return page.evaluate(() => window.seen);
   };
