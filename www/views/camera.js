@@ -18,7 +18,8 @@ export class Camera {
 
   /** @param {Point} size The map's. @param {number} closest The largest scale. */
   constructor(size, closest) {
-    [this.#size, this.#closest] = [size, closest];
+    this.#size = size;
+    this.#closest = closest;
   }
 
   /** The scale at which the whole map fits. */

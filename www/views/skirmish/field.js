@@ -106,7 +106,8 @@ export class Field {
 
   /** @param {number | null} seat */
   workers(seat, onlyIdle = false) {
-    const [task, rows] = [this.units.columns.task.array, []];
+    const task = this.units.columns.task.array;
+    const rows = [];
     for (let row = this.kind.indexOf(WORKER); row >= 0; row = this.kind.indexOf(WORKER, row + 1)) {
       if (this.owner[row] === seat && (!onlyIdle || task[row] === GUARD)) rows.push(row);
     }

@@ -24,7 +24,8 @@ export class Screen {
 
   /** @param {Pictures} pictures @param {string | null} wish `canvas` or `webgl2`; by default the faster. */
   constructor(pictures, wish) {
-    [this.#pictures, this.#wish] = [pictures, wish];
+    this.#pictures = pictures;
+    this.#wish = wish;
     this.#open(wish !== 'canvas');
   }
 
