@@ -23,8 +23,9 @@ quick *filter:
     cargo test --locked -p phalanx-core -p phalanx-netcode -p minimal --lib --tests -- "$@"
 
 # Everything that CI runs
-test: tools lint quick test-aarch64 build
+test: tools lint quick test-aarch64
     cargo test --locked -p skirmish --test skirmish -- hostile:: packs::
+    @# This leaves the binary for the browser tests. `build` would compile wasmtime again, as tests change its features.
     cargo test {{ cargo_all }}
     node --test --test-concurrency=1 tests/*/*.test.mjs
 

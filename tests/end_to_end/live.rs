@@ -1,6 +1,6 @@
 //! Matches through the real relay.
 
-use std::{fs, net::TcpStream};
+use std::net::TcpStream;
 
 use minimal::{Chase, Order};
 use phalanx_core::{Holder, Seat, SeatChange, Vec2};
