@@ -61,6 +61,12 @@ test('a report shows the field, both values, the path and the turns before', bou
     assert.equal(await printAt(page, turn), report.donor.print);
     assert.ok(Math.abs(Number((await inspectedRow(page, 33_333)).wealth) - Number(theirs)) < 1e-5);
   }
+
+  let refused = 0;
+  await page.context().route('**/modules/*', (route) => (refused++, route.fulfill({ status: 404 })));
+  await page.goto(`http://${address}/desync.html?report=${report.name}`);
+  await shows(page, '#fields', ours);
+  assert.ok(refused > 0, 'the report was read without its module');
 });
 
 test('a file with no report, and a report that is not there, are said to be so', bounded, async (t) => {
