@@ -28,6 +28,7 @@ export class Steering {
   /** @type {Set<string>} */
   #down = new Set();
   #sent = STILL;
+  #ordered = false;
   #play;
 
   /** @param {Play} play @param {HTMLElement} field @param {(pixel: Point) => Point} toField */
@@ -62,19 +63,30 @@ export class Steering {
       // The game lets go of the keys for a tap.
       this.#down.clear();
       this.#sent = STILL;
-      play.send({ MoveTo: toField(press.from) });
+      this.#order({ MoveTo: toField(press.from) });
     };
 
-    // The world may hold keys that this page does not: those of the page before a reload, or of the computer.
-    const held = play.seat === null ? STILL : play.match.world?.tables.dots.columns.held.get(play.seat);
-    if (held?.x || held?.y) play.send({ Hold: STILL });
+    // The world may hold keys that this page does not: those of the page before a reload, or of the computer. That may
+    // show only once the client has caught up.
+    const letGo = () => {
+      const held = play.seat === null ? STILL : play.match.world?.tables.dots.columns.held.get(play.seat);
+      if (!this.#ordered && (held?.x || held?.y)) this.#order({ Hold: STILL });
+    };
+    play.on('frame', letGo);
+    letGo();
     play.on('start', () => play.send({ Hold: this.#sent }));
+  }
+
+  /** @param {unknown} command */
+  #order(command) {
+    this.#ordered = true;
+    this.#play.send(command);
   }
 
   #steer() {
     const sum = (/** @type {0 | 1} */ axis) => Math.sign([...this.#down].reduce((total, code) => total + KEYS[code][axis], 0));
     const way = this.press?.stick ? stickDirection(this.press.from, this.press.to) : { x: sum(0), y: sum(1) };
     if (way.x === this.#sent.x && way.y === this.#sent.y) return;
-    this.#play.send({ Hold: (this.#sent = way) });
+    this.#order({ Hold: (this.#sent = way) });
   }
 }
