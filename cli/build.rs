@@ -23,9 +23,13 @@ fn main() -> Result<()> {
             out.join(Path::new(folder).with_extension("wasm").file_name().context("a folder has a name")?),
         )?;
     }
-    let (host, glue) = (watched(Crate::open(&root.join("host-web"))?.wasm_library()?), out.join("glue"));
-    (Bindgen::new().input_path(host).out_name("host").web(true)?.typescript(false).omit_default_module_path(false))
-        .generate(&glue)?;
+    let (host, glue) = (Crate::open(&root.join("host-web"))?, out.join("glue"));
+    for entry in ["host", "host_solo", "host_files"] {
+        let library = watched(host.wasm_library(entry)?);
+        (Bindgen::new().input_path(library).out_name(entry).web(true)?.typescript(false))
+            .omit_default_module_path(false)
+            .generate(&glue)?;
+    }
 
     let mut site = String::from("&[");
     for (folder, prefix) in [(root.join("www"), ""), (root.join("host-web/js"), "phalanx/")] {

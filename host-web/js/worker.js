@@ -1,6 +1,5 @@
 // The Worker in which a game runs. A hidden tab's timers are slowed, but a Worker's messages are not.
 
-import init, { Session } from './host.js';
 import { fetchBytes, findGame, findRoom } from './relay.js';
 
 /** @import { Assets, JoinOptions, ReplayOptions, SoloOptions } from './api.js' */
@@ -10,14 +9,21 @@ import { fetchBytes, findGame, findRoom } from './relay.js';
  * @typedef {Partial<Assets> & { given?: Uint8Array, file?: Uint8Array, options?: object }} Plan
  */
 
-/** @type {Session | undefined} */
+/** @type {import('./host.js').Session | undefined} */
 let session;
 /** A replay's own bytes. @type {Uint8Array | undefined} */
 let replayed;
 
-const ready = init();
-// Whoever needs the host waits for it, and reports its failure.
-ready.catch(() => {});
+/** @type {typeof import('./host.js')} */
+let host;
+/** @type {Promise<unknown>} */
+let ready;
+
+/** Loads the smallest build of the host that will do. @param {string} mode @param {{ resume?: unknown }} options */
+async function load(mode, { resume }) {
+  host = await import(mode === 'replay' || resume ? './host_files.js' : mode === 'join' ? './host.js' : './host_solo.js');
+  await host.default();
+}
 
 /** @param {unknown} error */
 const messageOf = (error) => (error instanceof Error ? error.message : String(error));
@@ -35,7 +41,7 @@ const random = () => String(crypto.getRandomValues(new BigUint64Array(1))[0]);
 async function fromFile(file, relay) {
   if (!(file instanceof Uint8Array)) throw new Error('a save or replay must be a Uint8Array');
   await ready;
-  return { ...Session.survey(file, relay), file };
+  return { ...host.survey(file, relay), file };
 }
 
 /** @param {SoloOptions['module']} module @param {string} relay */
@@ -78,12 +84,15 @@ const plans = {
 
 /** Gives a file's packs those of these bytes that have their digests. @param {Plan} plan @param {Uint8Array[]} [given] */
 function withPacks(plan, given = []) {
-  const known = new Map(given.map((bytes) => [Session.digest(bytes), bytes]));
+  const known = new Map(given.map((bytes) => [host.Game.digest(bytes), bytes]));
   return { ...plan, packs: plan.packs?.map((pack) => ({ ...pack, bytes: known.get(pack.digest) })) };
 }
 
-/** @param {{ mode: string, options: object, relay: string, returning: boolean }} request */
+/** @param {{ mode: 'join' | 'solo' | 'replay' | 'describe', options: object, relay: string, returning: boolean }} request */
 async function open({ mode, options, relay, returning }) {
+  ready = load(mode, options);
+  // Whoever needs the host waits for it, and reports its failure.
+  ready.catch(() => {});
   const plan = await plans[mode === 'describe' ? 'solo' : mode](options, relay, returning);
   const [{ module, packs = [] }, patient] = [plan, mode === 'join'];
   const [, moduleBytes, ...packBytes] = await Promise.all([
@@ -91,10 +100,11 @@ async function open({ mode, options, relay, returning }) {
     plan.given ?? fetchBytes("this game's module", `modules/${module}.wasm`, relay, { patient }),
     ...packs.map(({ name, digest, bytes }) => bytes ?? fetchBytes(`the pack ${name}`, `packs/${digest}`, relay, { patient })),
   ]);
-  if (mode === 'describe') return self.postMessage([{ type: 'game', game: Session.describe(moduleBytes) }]);
   // A module that was given is held against the file's by the host, which can say how they differ.
   const digests = { module: plan.given ? null : module, packs: packs.map(({ name, digest }) => ({ name, digest })) };
-  session = new Session(mode, plain({ ...options, ...plan.options, ...digests, relay, session: random() }), moduleBytes, packBytes, plan.file);
+  const game = new host.Game(plain({ ...options, ...plan.options, ...digests, relay, session: random() }), moduleBytes, packBytes);
+  if (mode === 'describe') self.postMessage([{ type: 'game', game: game.describe() }]);
+  else session = host[mode](game, plan.file);
 }
 
 self.addEventListener('message', ({ data }) => {

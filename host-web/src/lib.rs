@@ -19,6 +19,6 @@ mod session;
 mod solo;
 mod view;
 
-pub use self::session::Session;
+pub use self::session::{Game, Session, survey};
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;

@@ -107,7 +107,7 @@ pub(crate) fn open_save(bytes: &[u8]) -> Outcome<Ending> {
     Ok(Reader::open(bytes).and_then(Ending::read).map_err(|error| format!("the save cannot be read: {error}"))?)
 }
 
-fn resumption(options: &Value, save: &[u8]) -> Outcome<Opening> {
+pub(crate) fn resumption(options: &Value, save: &[u8]) -> Outcome<Opening> {
     let (ending, mut seats) = (open_save(save)?, SavedSeats::default());
     seats.open = field(options, "openSeats")?.unwrap_or(false);
     for (seat, password) in map(options, "seatPasswords")? {
@@ -138,8 +138,8 @@ pub(crate) fn prediction(options: &Value) -> Outcome<(u16, Delay)> {
     Ok((window, parsed(options, "inputDelay")?.unwrap_or(Delay::Turns(if window > 0 { 0 } else { 2 }))))
 }
 
-/// All of the client's configuration but its assets.
-pub(crate) fn config(options: &Value, id: GameId, game: &Description, save: Option<&[u8]>) -> Outcome<ClientConfig> {
+/// All of the client's configuration but its assets and any save.
+pub(crate) fn config(options: &Value, id: GameId, game: &Description) -> Outcome<ClientConfig> {
     let relay = text(options, "relay")?.replacen("http", "ws", 1);
     let mut config = ClientConfig::new(relay.trim_end_matches('/'), &text(options, "room")?, id, [0; 40]);
     (config.token, config.session) = identity(options)?;
@@ -156,11 +156,9 @@ pub(crate) fn config(options: &Value, id: GameId, game: &Description, save: Opti
     config.wish.unready = field(options, "unready")?.unwrap_or(false);
     config.wish.password = field(options, "password")?;
     config.wish.seat_password = field(options, "seatPassword")?;
-    config.opening = match (save, given(options, "create")) {
-        (Some(save), _) => resumption(&options["resume"], save)?,
-        (None, Some(create)) => Opening::Lobby(setup(create, game)?, settings(create, Settings::default())?),
-        (None, None) => Opening::None,
-    };
+    if let Some(create) = given(options, "create") {
+        config.opening = Opening::Lobby(setup(create, game)?, settings(create, Settings::default())?);
+    }
     Ok(config)
 }
 

@@ -94,19 +94,19 @@ impl Crate {
             package["metadata"]["phalanx"]["small"] == true && manifest == self.manifest.canonicalize().ok()
         });
         let flags = [&["--cfg", "phalanx_module"][..], if is_small { &SMALL } else { &[] }].concat();
-        self.wasm("3", &[], &flags)
+        self.wasm("--lib", "3", &[], &flags)
     }
 
-    /// Builds the crate as a wasm library, optimised for size. Other people's crates, which hash and compress, give
-    /// up less of their speed for it than the workspace's own.
-    pub fn wasm_library(&self) -> Result<Artifact, Error> {
+    /// Builds one of the crate's examples as a wasm library, optimised for size. Other people's crates, which hash and
+    /// compress, give up less of their speed for it than the workspace's own.
+    pub fn wasm_library(&self, example: &str) -> Result<Artifact, Error> {
         let smallest = Vec::from_iter(self.members.iter().map(|name| format!("package.{name}.opt-level='z'")));
-        self.wasm("'s'", &smallest, &[])
+        self.wasm(&format!("--example={example}"), "'s'", &smallest, &[])
     }
 
     /// Builds a program that plays a tape of calls on the linked game. [`Arch::command`] runs it.
     pub fn runner(&self, arch: Arch, profile: Profile) -> Result<Artifact, Error> {
-        let mut command = self.rustc("bin");
+        let mut command = self.rustc("--lib", "bin");
         if profile == Profile::Release {
             command.arg("--release");
         }
@@ -120,9 +120,15 @@ impl Crate {
         self.artifact(command, "bin")
     }
 
-    fn wasm(&self, opt_level: &str, overrides: &[String], last_flags: &[&str]) -> Result<Artifact, Error> {
+    fn wasm(
+        &self,
+        target: &str,
+        opt_level: &str,
+        overrides: &[String],
+        last_flags: &[&str],
+    ) -> Result<Artifact, Error> {
         toolchain::require_target(WASM)?;
-        let mut command = self.rustc("cdylib");
+        let mut command = self.rustc(target, "cdylib");
         command.args(["--target", WASM, "--profile", "phalanx-wasm"]);
         let opt_level = format!("opt-level={opt_level}");
         // Overflow checks stay off as in a native release build, so that plain integers wrap in both.
@@ -144,9 +150,9 @@ impl Crate {
         self.artifact(command, "cdylib")
     }
 
-    fn rustc(&self, crate_type: &str) -> Command {
+    fn rustc(&self, target: &str, crate_type: &str) -> Command {
         let mut command = cargo();
-        command.args(["rustc", "--lib", "--crate-type", crate_type, "--message-format=json-render-diagnostics"]);
+        command.args(["rustc", target, "--crate-type", crate_type, "--message-format=json-render-diagnostics"]);
         command.arg("--manifest-path").arg(&self.manifest).arg("--target-dir").arg(&self.target_dir);
         if self.workspace.join("Cargo.lock").exists() {
             command.arg("--locked");
