@@ -94,7 +94,9 @@ test('entities are followed from frame to frame while others die', bounded, asyn
     const ids = ({ length, columns }) => Array.from({ length }, (_, row) => columns.id.get(row));
     const first = (await match.next('frame')).tables.units;
     const before = ids(first);
-    const { units } = (await match.next('frame', ({ tables }) => before.filter((id) => tables.units.rowOf(id) < 0).length > 20)).tables;
+    // The first gaps are filled by units that were trained since, so it takes some deaths until an old one moves.
+    const moved = (units) => ids(units).filter((id, row) => before.includes(id) && before[row] !== id);
+    const { units } = (await match.next('frame', ({ tables }) => moved(tables.units).length > 5)).tables;
     await match.speed(50);
     await match.next('frame', (world) => match.previous.turn < world.turn && world === match.world);
     const blends = [match.blend(0), match.blend(performance.now() + 60_000)];
