@@ -447,7 +447,8 @@ impl<S: Simulation> Client<S> {
                 return self.transmit(Lane::Turns, &Up::More);
             }
         }
-        if self.leaving {
+        // Without its module and packs, the journal of a short match could not be played again.
+        if self.leaving && !self.owes_assets() {
             self.transmit(Lane::Turns, &Up::Leave);
             self.link = Link::Leaving;
             self.drop_duties();

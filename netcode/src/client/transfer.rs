@@ -62,6 +62,12 @@ impl<S: Simulation> Client<S> {
         }
     }
 
+    /// Whether the relay has asked for a module or pack, and not yet got it.
+    pub(super) fn owes_assets(&self) -> bool {
+        matches!(self.transfer, Some(Transfer { job: Job::Supply { cargo: Cargo::Asset(_), .. }, .. }))
+            || self.wanted.iter().any(|want| matches!(want, Want::Asset(_)))
+    }
+
     /// Starts on the next thing that the room wants and the client can give.
     pub(super) fn supply_next(&mut self, now: Duration) -> Result<(), ClientError> {
         while self.transfer.is_none() {

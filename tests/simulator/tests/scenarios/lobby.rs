@@ -68,6 +68,15 @@ fn the_relay_gets_the_module_and_packs_for_browsers_to_fetch_by_digest() {
 }
 
 #[test]
+fn a_client_that_leaves_at_once_first_hands_over_its_pack() {
+    let (map, mut net) = (noise(3 << 20), Net::new(Game::minimal(), 1));
+    (net.game.id.packs, net.settings.turn_micros) = (vec![PackId { name: "map".into(), digest: Digest::of(&map) }], 0);
+    let who = net.join_with(|config| (config.assets, config.last_turn) = (vec![map.clone().into()], Some(1)));
+    net.run_until(|net| net[who].events.contains(&Event::Left));
+    assert!(net.relays[0].store.assets.get(&Digest::of(&map)) == Some(&map));
+}
+
+#[test]
 fn the_lobby_shows_names_and_ready_marks_and_all_start_from_one_package() {
     let (mut net, [a, b]) = gathered(Game::skirmish(), 2);
     let marks = |net: &Net| Vec::from_iter(net[b].lobby().seats.iter().map(|seat| (seat.name.clone(), seat.ready)));
