@@ -16,16 +16,19 @@ const BROTLI_WAIT_MILLIS = 60_000;
 
 const [relay, measure] = process.argv.slice(2);
 
-/** A TCP proxy on loopback that holds everything for a time each way, and counts what HTTP brings, with its headers. */
+/** A TCP proxy on loopback that holds everything for a time each way, and counts what HTTP brings, and how much of it is headers. */
 async function proxy(/** @type {number} */ millis) {
-  const link = { address: '', bytes: 0 };
+  const link = { address: '', bytes: 0, headers: 0 };
   const server = createServer({ noDelay: true }, (near) => {
     const far = connect({ host: '127.0.0.1', port: Number(relay.split(':')[1]), noDelay: true });
     let upgraded = false;
     for (const [from, to] of [[near, far], [far, near]]) {
       from.on('data', (bytes) => {
         upgraded ||= from === near && /^upgrade: websocket/im.test(bytes.toString('latin1'));
-        if (from === far && !upgraded) link.bytes += bytes.length;
+        if (from === far && !upgraded) {
+          link.bytes += bytes.length;
+          link.headers += /^HTTP\/1\.1 [^]*?\r\n\r\n/.exec(bytes.toString('latin1'))?.[0].length ?? 0;
+        }
         setTimeout(() => to.write(bytes), millis);
       });
       from.on('error', () => {}).on('close', () => setTimeout(() => to.destroy(), millis));
@@ -43,7 +46,7 @@ async function visit(browser, room) {
   await page.goto(`http://${link.address}/play.html?room=${room}&game=skirmish&seats=1&name=Ann`);
   await page.waitForFunction(() => document.querySelector('#stage canvas') && Number(document.querySelector('#turn').textContent) >= 20);
   await page.context().close();
-  return { bytes: link.bytes, paths: [...paths].filter((path) => /\.(wasm|js|css|html)$/.test(path)) };
+  return { bytes: link.bytes, files: link.bytes - link.headers, paths: [...paths].filter((path) => /\.(wasm|js|css|html)$/.test(path)) };
 }
 
 async function download(browser) {
@@ -53,7 +56,8 @@ async function download(browser) {
     const coding = async () => (await fetch(`http://${relay}${path}`, { method: 'HEAD', headers: { 'accept-encoding': 'gzip, br' } })).headers.get('content-encoding');
     while ((await coding()) === 'gzip' && Date.now() < deadline) await sleep(100);
   }
-  return { gzip: first.bytes, brotli: (await visit(browser, 'later')).bytes };
+  const later = await visit(browser, 'later');
+  return { gzip: first.files, brotli: later.files, 'brotli with HTTP headers': later.bytes };
 }
 
 /** In the page: orders a standing unit to walk, at every phase of a turn, and times each order until a frame shows it moved. */

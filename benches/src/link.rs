@@ -19,7 +19,9 @@ fn measure(name: &str) -> Result<Value> {
 
 pub fn download(rows: &mut Vec<Row>) -> Result<()> {
     let bytes = measure("download")?;
-    for (coding, target) in [("brotli", Target::Within(1.0)), ("gzip", Target::Beside)] {
+    for (coding, target) in
+        [("brotli", Target::Within(1.0)), ("brotli with HTTP headers", Target::Beside), ("gzip", Target::Beside)]
+    {
         let kilobytes = bytes[coding].as_f64().context("no size")? / 1000.0;
         rows.push(Row::kilobytes(coding, kilobytes).against("the budget", MAX_DOWNLOAD_KB, target));
     }

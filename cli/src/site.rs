@@ -97,19 +97,26 @@ fn add_pages(site: &mut Site, prefix: &str, folder: &Path) -> std::io::Result<()
     Ok(())
 }
 
-/// A script without the comments that begin a line. Every line keeps its number, so that errors point into the source.
-/// It does not parse, and so is only for the built-in scripts, in whose strings no line looks like a comment.
+/// A script without its indentation, its JSDoc and the comments that begin a line.
+/// Every line keeps its number, so that errors point into the source.
+/// It does not parse, and so is only for the built-in scripts, in whose strings nothing looks like such a comment.
 fn without_comments(script: &str) -> String {
     let (mut kept, mut in_block) = (String::new(), false);
     for line in script.lines() {
-        let text = line.trim_start();
+        let mut text = line.trim_start();
         if in_block || text.starts_with("/*") {
             let after = text.split_once("*/").map(|(_, after)| after);
-            in_block = after.is_none();
-            kept += after.unwrap_or_default();
-        } else if !text.starts_with("//") {
-            kept += line;
+            (in_block, text) = (after.is_none(), after.unwrap_or_default());
+        } else if text.starts_with("//") {
+            text = "";
         }
+        while let Some((before, rest)) = text.split_once("/** ")
+            && let Some((_, after)) = rest.split_once("*/")
+        {
+            kept += before;
+            text = after.strip_prefix(' ').unwrap_or(after);
+        }
+        kept += text;
         kept.push('\n');
     }
     kept
@@ -119,7 +126,7 @@ fn without_comments(script: &str) -> String {
 mod tests {
     #[test]
     fn comments_go_and_code_keeps_its_lines() {
-        let script = "// a\n/**\n * b\n */\n  go('http://c'); // d\n  /** e */ (f).g;\n  * h;";
-        assert_eq!(super::without_comments(script), "\n\n\n\n  go('http://c'); // d\n (f).g;\n  * h;\n");
+        let script = "// a\n/**\n * b\n */\n  go('http://c'); // d\n  /** e */ (f).g;\n  * h(/** @type {I} */ j);";
+        assert_eq!(super::without_comments(script), "\n\n\n\ngo('http://c'); // d\n (f).g;\n* h(j);\n");
     }
 }

@@ -114,7 +114,7 @@ fn flags_that_make_no_sense() {
         ("run skirmish --turns 1 --seats 9", "1 to 8 seats, not 9"),
         ("run minimal --turns 1 --threads 0", "from 1 to"),
         ("run minimal --turns 1 --save no/such/folder", "cannot write no/such/folder"),
-        ("run minimal --turns 1 --load README.md", "README.md: it is no match file"),
+        ("run minimal --turns 1 --load README.md", "README.md is no match file: it is text"),
         ("bot ws://127.0.0.1:1 --game minimal --room a --rate=-3", "the rate must be 0, or from"),
         ("bot ws://127.0.0.1:1 --game minimal --room a --rate 0 --patience 2", "limited patience needs a clock"),
         ("verify minimal --targets safari", "the targets are x86_64-debug, "),

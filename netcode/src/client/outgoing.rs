@@ -1,9 +1,6 @@
 //! A seat's commands on their way into the stream, exactly once, and the packets that carry them.
 
-use std::{
-    collections::{BTreeSet, VecDeque},
-    time::Duration,
-};
+use std::{collections::VecDeque, time::Duration};
 
 use phalanx_core::{Print, Refusal, Seat};
 
@@ -29,7 +26,7 @@ pub(super) struct Outgoing {
     /// Refusals up to this command are not told: an earlier client of this seat gave it, or it has been told.
     inherited: Option<u64>,
     /// The commands that were sent void, until the game has refused them.
-    voided: BTreeSet<u64>,
+    voided: Vec<u64>,
     /// The turn of the last packet.
     upto: u64,
     pub prints: VecDeque<Print>,
@@ -75,7 +72,7 @@ impl Outgoing {
 
     /// What to tell of a refusal; none if the command was an earlier client's, or is played a second time.
     pub fn explain(&mut self, sequence: u64, refusal: Refusal) -> Option<Refusal> {
-        let void = self.voided.remove(&sequence);
+        let void = self.voided.contains(&sequence);
         self.voided.retain(|&later| later > sequence);
         self.inherited.as_mut().is_some_and(|told| sequence > std::mem::replace(told, sequence.max(*told))).then(|| {
             if void { "it names something that was predicted, and did not come to be".into() } else { refusal }

@@ -189,10 +189,10 @@ mod tests {
         Engine, Fix64, Game, Portable, Refusal, Seat, Setup, SetupError, Simulation, Turn, Value, World,
     };
 
-    #[derive(Portable)]
+    #[derive(Clone, Portable)]
     struct Pair<T>(T, T);
 
-    #[derive(Portable)]
+    #[derive(Clone, Portable)]
     enum Plan {
         Rest,
         Pay(Pair<Fix64>),

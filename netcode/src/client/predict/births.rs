@@ -3,7 +3,10 @@
 //! A command that names one waits until its birth is confirmed. An entity counts as the same if it is born with the same
 //! id and the same fields; if it is not, the command is refused. So it never reaches another.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    time::Duration,
+};
 
 use phalanx_core::{
     Fault, Node, PieceId, Print, Simulation, compare, json,
@@ -158,10 +161,11 @@ impl Births {
                         (1..slots).zip(info.columns[1..].iter().map(|it| it.size.unwrap_or(0) as usize))
                     {
                         let id = PieceId { part, column, index: row / PIECE_ROWS as u32 };
-                        if !pieces.contains_key(&id) {
-                            pieces.insert(id, simulation.piece(turn, id)?);
-                        }
-                        fields.extend(pieces[&id].iter().skip(row as usize % PIECE_ROWS * size).take(size));
+                        let piece = match pieces.entry(id) {
+                            Entry::Occupied(known) => known.into_mut(),
+                            Entry::Vacant(new) => new.insert(simulation.piece(turn, id)?),
+                        };
+                        fields.extend(piece.iter().skip(row as usize % PIECE_ROWS * size).take(size));
                     }
                     births.push(((part, generation << 32 | (index * PIECE_ROWS + at) as u64), Print::of(&fields)));
                 }

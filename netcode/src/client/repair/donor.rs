@@ -13,6 +13,7 @@ use crate::{
 const ENVELOPE_BYTES: usize = 16;
 
 pub(super) struct Donation {
+    pub number: u32,
     /// The earliest turn that the odd client may still ask about.
     pub from: u64,
     /// A question that waits until the donor has played its turn.
@@ -29,7 +30,8 @@ fn turn_of(ask: &Ask) -> u64 {
 impl<S: Simulation> Client<S> {
     pub(super) fn answer_asks(&mut self) -> Result<(), ClientError> {
         let (Some(replica), mut answers) = (&self.replica, Vec::new()) else { return Ok(()) };
-        for (&number, donation) in &mut self.cases.donations {
+        for donation in &mut self.cases.donations {
+            let number = donation.number;
             let Some(ask) = donation.ask.take_if(|ask| turn_of(ask) <= replica.played.turn) else { continue };
             // Its checkpoints from before the turn that is compared are needed no longer.
             donation.from = if let Ask::Turns(first, _) = ask { first } else { turn_of(&ask) };

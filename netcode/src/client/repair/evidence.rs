@@ -38,12 +38,16 @@ pub(super) fn add_fields(
     fields: &mut Vec<Difference>,
 ) -> Result<(), Fault> {
     let pieces = &found.pieces[..found.pieces.len().min(REPORT_PIECES)];
+    let place = |field: &Difference| {
+        (game.parts.iter().position(|part| part.name == field.part), field.column == "$slots", field.row)
+    };
     for piece in pieces {
         let theirs = patch.get(&piece.id).map_or(&[][..], Vec::as_slice);
-        fields.extend(compare::in_piece(game, simulation, found.turn, piece.id, theirs, REPORT_FIELDS / pieces.len())?);
+        // They are few, and a sort would add kilobytes to every page's download.
+        for field in compare::in_piece(game, simulation, found.turn, piece.id, theirs, REPORT_FIELDS / pieces.len())? {
+            fields.insert(fields.partition_point(|earlier| place(earlier) <= place(&field)), field);
+        }
     }
-    let place = |field: &Difference| game.parts.iter().position(|part| part.name == field.part);
-    fields.sort_by_key(|field| (place(field), field.column == "$slots", field.row));
     fields.truncate(REPORT_FIELDS);
     Ok(())
 }

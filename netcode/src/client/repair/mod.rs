@@ -4,7 +4,7 @@ mod donor;
 mod evidence;
 mod walk;
 
-use std::{collections::BTreeMap, time::Duration};
+use std::time::Duration;
 
 use phalanx_core::{Fault, Patch, Portable, Simulation};
 
@@ -25,7 +25,7 @@ use crate::{
 pub(super) struct Cases {
     own: Option<Own>,
     tie: Option<(u32, Stretch)>,
-    donations: BTreeMap<u32, Donation>,
+    donations: Vec<Donation>,
 }
 
 /// The case in which it is the odd one.
@@ -52,7 +52,7 @@ enum Stage {
 impl Cases {
     /// The earliest turn that a donation needs.
     pub fn pinned(&self) -> Option<u64> {
-        self.donations.values().map(|donation| donation.from).min()
+        self.donations.iter().map(|donation| donation.from).min()
     }
 
     /// Whether the client is the odd one.
@@ -102,10 +102,10 @@ impl<S: Simulation> Client<S> {
                 self.events.push_back(Event::Repair(Repair::Locating(charge.stretch.turn)));
             }
             (Summons::Hold(from), _) if cases.donations.len() < MAX_DONATIONS => {
-                cases.donations.insert(number, Donation { from, ask: None });
+                cases.donations.push(Donation { number, from, ask: None });
             }
-            (Summons::Release, _) => _ = cases.donations.remove(&number),
-            (Summons::Ask(ask), _) => match cases.donations.get_mut(&number) {
+            (Summons::Release, _) => cases.donations.retain(|donation| donation.number != number),
+            (Summons::Ask(ask), _) => match cases.donations.iter_mut().find(|donation| donation.number == number) {
                 Some(donation) => donation.ask = Some(ask),
                 None => self.testify(number, Testimony::Answer(Answer::Gone)),
             },

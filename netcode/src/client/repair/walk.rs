@@ -67,9 +67,12 @@ impl Found {
     pub fn patch(&self, list: &[u8]) -> Option<Patch> {
         let mut list = Reader::new(list);
         list.read::<u32>().ok().filter(|&count| count as usize == self.wanted.len())?;
-        let wanted = self.wanted.iter().map(|&id| Some((id, list.read().ok()?)));
-        let lacking = self.pieces.iter().filter(|piece| piece.prints[1].is_none());
-        wanted.chain(lacking.map(|piece| Some((piece.id, Vec::new())))).collect()
+        let mut patch = Patch::new();
+        for &id in &self.wanted {
+            patch.insert(id, list.read().ok()?);
+        }
+        patch.extend(self.pieces.iter().filter(|piece| piece.prints[1].is_none()).map(|piece| (piece.id, Vec::new())));
+        Some(patch)
     }
 }
 
@@ -270,8 +273,9 @@ impl Walk {
         if !whole {
             pieces.truncate(REPORT_PIECES);
         }
-        let mut wanted = Vec::from_iter(pieces.iter().filter(|piece| piece.prints[1].is_some()).map(|piece| piece.id));
-        wanted.sort();
+        let mut held = Patch::new();
+        held.extend(pieces.iter().filter(|piece| piece.prints[1].is_some()).map(|piece| (piece.id, Vec::new())));
+        let wanted = Vec::from_iter(held.keys().copied());
         let sizes = wanted.iter().map(|id| pinned.game.parts[id.part as usize].columns[id.column as usize].size);
         let rows: u64 = sizes.flatten().map(|size| u64::from(size) * PIECE_ROWS as u64).sum();
         Ok(Step::Found(Found { turn, print, pieces, wanted, most_bytes: rows + MAX_PATCH_VALUE_BYTES, whole }))
