@@ -28,6 +28,8 @@ fn main() -> Result<()> {
         let library = watched(host.wasm_library(entry)?);
         (Bindgen::new().input_path(library).out_name(entry).web(true)?.typescript(false))
             .omit_default_module_path(false)
+            .remove_name_section(true)
+            .remove_producers_section(true)
             .generate(&glue)?;
     }
 

@@ -84,12 +84,18 @@ test("a predicting browser confirms a bot's prints, and hears of each event once
     const settled = await match.next('frame', ({ turn, predicted }) => turn === last && !predicted);
     const fresh = await window.replay({ bytes: await match.save() }).next('frame');
     const { turn, event, frame, network, desync } = match.seen;
+    const [gauges, framed] = [network.at(-1), frame.length];
+    // Events that the pause took back stay open until their turns are played.
+    await match.predict(0);
+    await match.pause(false);
+    await match.reaches(last + 130);
+    const predictsOn = frame.slice(framed).some(({ predicted }) => predicted);
     const frames = frame.map(({ turn, predicted, print }) => ({ turn, predicted, print }));
-    return { turns: turn, cues: event, frames, network: network.at(-1), desync, contents: [settled, fresh].map(window.contents) };
+    return { turns: turn, cues: event, frames, network: gauges, predictsOn, desync, contents: [settled, fresh].map(window.contents) };
   });
   const { turns, cues, frames, network } = found;
   assert.deepEqual(turns.slice(0, TURNS).map(({ turn, print }) => `${turn} ${print}`), await other.output());
-  assert.deepEqual([found.desync, network.inputDelay, found.contents[0]], [[], 0, found.contents[1]]);
+  assert.deepEqual([found.desync, network.inputDelay, found.predictsOn, found.contents[0]], [[], 0, false, found.contents[1]]);
   assert.ok(network.rollbacks > 0 && frames.some(({ predicted }) => predicted), 'it predicted, and was wrong at times');
   for (const { turn, predicted, print } of frames.filter(({ turn }) => turn > 0)) assert.equal(print, predicted ? null : turns[turn - 1].print);
 

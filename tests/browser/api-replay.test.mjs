@@ -61,7 +61,8 @@ test("a relay's match is played again with its timeline, and taken over", bounde
     await replay.next('start');
     await replay.speed(8);
     await replay.play();
-    await replay.next('playback', ({ playing, speed }) => !playing && speed === 8 && replay.seen.turn.length);
+    await replay.next('turn', ({ turn }) => turn === replay.last);
+    await replay.next('playback', (state) => !state.playing && state.speed === 8 && state === replay.seen.playback.at(-1));
     const { commands, events, seats } = await replay.next('timeline', ({ scanned }) => scanned === replay.last);
     const told = (source) => source.seen.turn.slice(0, 400).map(({ turn, print, events }) => [turn, print, events]);
     await replay.seek(300);
