@@ -174,9 +174,9 @@ impl Play {
         };
         let fresh =
             turn + FRESH_TURNS >= self.ledger().turn || self.depot.origin.is_some_and(|(_, came)| came >= since);
-        let fresh = fresh && self.feeds.get(&link).is_none_or(|feed| feed.needs <= Some(turn));
+        let suits = self.feeds.get(&link).is_none_or(|feed| feed.needs <= Some(turn));
         let coming = self.depot.asked.is_some_and(|(donor, _)| links.bulk_of(donor).is_some());
-        let ready = fresh || self.donor().is_none() || (!coming && now >= since + FRESH_WAIT);
+        let ready = (suits && (fresh || self.donor().is_none())) || (!coming && now >= since + FRESH_WAIT);
         if ready {
             self.welcome(link, source, entries, links);
         }

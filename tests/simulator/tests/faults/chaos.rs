@@ -185,7 +185,7 @@ impl Chaos {
         self.pass(wait);
     }
 
-    /// Whether all living clients have one print for the last compared turn that they have all played since healing.
+    /// Whether the living clients of a room have one print for the last compared turn that they have all played since healing.
     fn have_converged(&self, healed: &BTreeMap<Who, usize>) -> bool {
         let prints = |who: Who| {
             let events = self.net[who].events[healed.get(&who).copied().unwrap_or(0)..].iter().rev();
@@ -196,10 +196,14 @@ impl Chaos {
             });
             BTreeMap::from_iter(prints)
         };
-        let all = Vec::from_iter(self.net.living().map(prints));
-        let last = all.iter().map(|prints| prints.keys().last().copied()).min().flatten();
-        last.is_some_and(|last| {
-            all.iter().all(|prints| prints.contains_key(&last) && prints.get(&last) == all[0].get(&last))
+        // A network that split may have left a match on each of two relays.
+        let mut epochs = BTreeMap::<_, Vec<_>>::new();
+        for who in self.net.living() {
+            epochs.entry(self.net[who].client.ledger().map(|ledger| ledger.epoch.id)).or_default().push(prints(who));
+        }
+        epochs.values().all(|all| {
+            let last = all.iter().map(|prints| prints.keys().last().copied()).min().flatten();
+            last.is_some_and(|last| all.iter().all(|it| it.contains_key(&last) && it.get(&last) == all[0].get(&last)))
         })
     }
 

@@ -142,15 +142,18 @@ impl Play {
         let timeout = self.settings().timeout();
         for number in Vec::from_iter(self.court.cases.keys().copied()) {
             let here = |link: Link| self.feeds.get(&link).is_some_and(|feed| !matches!(feed.stage, Stage::Leaving(_)));
+            let sound = |link: Link| self.feeds.get(&link).is_some_and(|feed| feed.has_reported(0));
             let Some(case) = self.court.cases.get_mut(&number) else { continue };
             // A bulk link has a timeout of its own.
-            if case.donor.into_iter().chain([case.odd]).any(|link| links.bulk_of(link).is_some()) {
+            let carrier =
+                if case.pieces.is_some() { Some(case.odd) } else { case.donor.filter(|_| case.owed == Owed::Pieces) };
+            if carrier.is_some_and(|link| links.bulk_of(link).is_some()) {
                 case.heard = now;
             }
             let (odd, overdue) = (case.odd, now >= case.heard + timeout);
             if !here(odd) {
                 self.close_case(now, number, None, links);
-            } else if case.donor.is_some_and(|donor| overdue || !here(donor)) {
+            } else if case.donor.is_some_and(|donor| overdue || !sound(donor)) {
                 case.dismiss_donor(now, number, links);
             } else if overdue {
                 self.close_case(now, number, None, links);
@@ -180,7 +183,9 @@ impl Play {
         }
         links.broadcast(donor, &Down::Case(number, Summons::Release));
         self.file(report, donor.into_iter().chain([odd]), links);
-        self.court.repairs.extend(links.member(odd).filter(|_| sequel.is_some()).map(|member| (member.token, now)));
+        // It is not the client's fault if the room had no later snapshot, and so sent it the same way again.
+        let counts = sequel.is_some() && self.feeds.get(&odd).is_some_and(|feed| feed.needs != Some(turn));
+        self.court.repairs.extend(links.member(odd).filter(|_| counts).map(|member| (member.token, now)));
         let Some(feed) = self.feeds.get_mut(&odd) else { return };
         match (remedy, sequel) {
             (Remedy::Patched, Some(Sequel::Patched(turn, print))) => {
