@@ -31,6 +31,8 @@ export class Sheet {
   #before;
   /** @type {number[]} */
   #widths = [];
+  /** The first row in sight, and the scroll position that gave it. */
+  #top = { row: 0, scroll: 0 };
 
   /** @param {() => void} onpick */
   constructor(onpick) {
@@ -52,6 +54,7 @@ export class Sheet {
       this.#head.replaceChildren(...rows.heads.map((head) => make('th', { scope: 'col' }, head)));
       this.#body.replaceChildren();
       this.element.scrollTo(0, 0);
+      this.#top = { row: 0, scroll: 0 };
     }
     this.#draw();
   }
@@ -60,7 +63,9 @@ export class Sheet {
   goTo(row) {
     const { fitting, above, range } = this.#measure();
     this.picked = Math.max(0, Math.min(this.#rows.length - 1, Math.floor(row)));
-    this.element.scrollTop = above && (Math.max(0, this.picked - Math.floor(fitting / 2)) / above) * range;
+    const first = Math.max(0, this.picked - Math.floor(fitting / 2));
+    this.element.scrollTop = above && (first / above) * range;
+    this.#top = { row: first, scroll: this.element.scrollTop };
     this.#draw();
   }
 
@@ -75,7 +80,10 @@ export class Sheet {
     const [rows, before, body, { fitting, above, range }] = [this.#rows, this.#before, this.#body, this.#measure()];
     this.#track.style.height = `${this.element.clientHeight + range}px`;
     this.#table.ariaRowCount = String(rows.length);
-    const first = range && Math.max(0, Math.min(above, Math.round((this.element.scrollTop / range) * above)));
+    // Only scrolling moves the rows. In a very long table, a change of its length would shift them too.
+    const scroll = this.element.scrollTop;
+    if (scroll !== this.#top.scroll) this.#top = { row: range && Math.round((scroll / range) * above), scroll };
+    const first = Math.max(0, Math.min(above, this.#top.row));
     const count = Math.min(fitting, rows.length - first);
     while (body.rows.length > count) body.deleteRow(-1);
     while (body.rows.length < count) body.append(make('tr', {}, ...rows.heads.map((_, column) => make(column ? 'td' : 'th'))));
