@@ -12,10 +12,16 @@ import { STRIDE } from './batch.js';
 const MAX_CALLS = 1500;
 /** The widest sprite that is stamped, in CSS pixels. */
 const MAX_STAMP = 64;
+/** Above this many sprites the layer has half as many pixels each way, as filling it would take most of the frame. */
+const MAX_SHARP = 2500;
+/** In such a crowd, the most sprites beneath it and above it. The last are drawn: the newest effects, bars and plans. */
+const MAX_EXTRAS = 48;
 
-/** A layer of CSS pixels, with a margin that saves clipping. */
+/** A layer of pixels, with a margin that saves clipping. */
 class Crowd {
   pen = newPen(1, 1);
+  /** The CSS pixels along one of its own. */
+  grain = 1;
   #image = new ImageData(1, 1);
   #pixels = new Int32Array();
   /** For each sprite and size: pairs of offset and colour. @type {Map<number, Int32Array>} */
@@ -46,7 +52,11 @@ class Crowd {
   }
 
   /** Stamps the standing sprites that are upright and small, and gives the others. @param {Batch} batch @param {Camera} camera */
-  fill({ data, standing }, { x, y, scale, width, height }) {
+  fill({ data, standing }, camera) {
+    const count = standing.to - standing.from;
+    // It takes a clear drop to go back, so that a crowd near the limit does not flicker.
+    this.grain = count > (this.grain > 1 ? MAX_SHARP * 0.8 : MAX_SHARP) ? 2 : 1;
+    const [{ x, y }, scale, width, height] = [camera, camera.scale / this.grain, camera.width / this.grain, camera.height / this.grain];
     const [across, down, others, { table }] = [Math.ceil(width) + 4 * MAX_STAMP, Math.ceil(height) + 4 * MAX_STAMP, /** @type {number[]} */ ([]), this.#atlas];
     if (this.#image.width !== across || this.#image.height !== down) {
       [this.pen, this.#image, this.#stamps] = [newPen(across - 4 * MAX_STAMP, down - 4 * MAX_STAMP), new ImageData(across, down), new Map()];
@@ -110,12 +120,13 @@ export function canvasPainter(canvas, { atlas, ground, size, sea }) {
     pen.imageSmoothingQuality = 'medium';
     if (standing.to - standing.from <= MAX_CALLS) return drawRange(0, count);
 
-    drawRange(0, standing.from);
     const others = crowd.fill(batch, camera);
+    const extras = crowd.grain > 1 ? MAX_EXTRAS : count;
+    drawRange(Math.max(0, standing.from - extras), standing.from);
     const layer = crowd.pen.canvas;
     reset();
-    pen.drawImage(layer, 0, 0, layer.width * ratio, layer.height * ratio);
+    pen.drawImage(layer, 0, 0, layer.width * ratio * crowd.grain, layer.height * ratio * crowd.grain);
     others.forEach(draw);
-    drawRange(standing.to, count);
+    drawRange(Math.max(standing.to, count - extras), count);
   };
 }
