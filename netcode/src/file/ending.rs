@@ -42,7 +42,8 @@ impl Ending {
 
     pub(super) fn of(header: Header, index: &Index, file: &[u8]) -> Self {
         // A snapshot whose ledger does not lead to the file's end is of no use. The last rebase's always does.
-        let mut usable = index.worlds.iter().rev().filter_map(|(&turn, world)| {
+        let spurned = index.spurned.iter().rev().map(|(turn, world)| (turn, world));
+        let mut usable = index.worlds.iter().rev().chain(spurned).filter_map(|(&turn, world)| {
             let mut log = Log::new(world.ledger.clone());
             let first = index.turn(turn + 1).map_or(index.open, |next| next.entries.start);
             index.decode(first..index.entries.len(), file).try_for_each(|entry| log.append(entry)).ok()?;

@@ -21,6 +21,8 @@ pub(in crate::file) struct Index {
     withdrawn: BTreeMap<u64, (Print, Print)>,
     /// By turn, and never empty. The first is a [`World::binding`] one.
     pub worlds: BTreeMap<u64, World>,
+    /// Rebases that did not load. The stream is played through them instead.
+    pub spurned: Vec<(u64, World)>,
     /// Desyncs and reports, each with the last turn before it.
     pub notes: Vec<(u64, Record)>,
     /// The first of the entries that no turn has closed.
@@ -60,6 +62,7 @@ impl Index {
             prints: BTreeMap::new(),
             withdrawn: BTreeMap::new(),
             worlds: [(ledger.turn, World { ledger: ledger.clone(), snapshot: None, binding: true })].into(),
+            spurned: Vec::new(),
             notes: Vec::new(),
             open: 0,
             ledger,
@@ -123,9 +126,9 @@ impl Index {
             }
             Some(Record::Discredited(entries)) => {
                 let mut latest = self.worlds.values().rev().take_while(|world| world.ledger.entries >= entries);
-                let bad = latest.find(|world| world.ledger.entries == entries && !world.binding);
+                let bad = latest.find(|world| world.ledger.entries == entries && self.is_dispensable(world));
                 if let Some(turn) = bad.map(|world| world.ledger.turn) {
-                    self.worlds.remove(&turn);
+                    self.spurned.extend(self.worlds.remove_entry(&turn).filter(|(_, world)| world.binding));
                 }
             }
             Some(Record::Unproven(turn)) => {
@@ -136,6 +139,11 @@ impl Index {
             None => {}
         }
         Ok(true)
+    }
+
+    /// Whether the match can do without a world, because the stream leads from an earlier one to its turn.
+    fn is_dispensable(&self, world: &World) -> bool {
+        !world.binding || (self.leads_to(&world.ledger) && self.worlds.range(..world.ledger.turn).next().is_some())
     }
 
     /// Whether a ledger stands right after a turn of this history.

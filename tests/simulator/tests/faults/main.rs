@@ -72,10 +72,11 @@ fn a_client_whose_seat_was_played_meanwhile_is_told_so() {
     assert!(Chaos::new(19_202, false, true).run().contains_key("divergences"));
 }
 
-/// A donor turns odd itself; a client is sent the same wrong way again, with no donor and with one that sleeps.
+/// A donor turns odd itself; a client is sent the same wrong way again, with no donor and with one that sleeps; a
+/// rebase does not load.
 #[test]
 fn repairs_end_though_their_donors_fail() {
-    for seed in [1139, 1300, 2679] {
+    for seed in [1139, 1300, 2679, 9189] {
         assert!(Chaos::new(seed, false, false).run().contains_key("repairs by snapshot"));
     }
 }
