@@ -16,6 +16,8 @@ export class Selection {
   /** @type {Ids} */
   ids = { units: [] };
   #view;
+  /** The unit that was last clicked. @type {number | undefined} */
+  #picked;
 
   /** @param {View} view */
   constructor(view) {
@@ -63,7 +65,10 @@ export class Selection {
   pick(row, adding, double) {
     const { field, camera } = this.#view;
     const alike = (/** @type {number} */ other) => field.owner[other] === field.owner[row] && field.kind[other] === field.kind[row] && camera.sees(field.at(other));
-    if (double) this.choose(field.rows(alike), adding);
+    // Two quick clicks on neighbours are no double click.
+    const again = double && this.#picked === field.idOf(row);
+    this.#picked = field.idOf(row);
+    if (again) this.choose(field.rows(alike), adding);
     else if (adding && this.marks[row]) this.choose(this.rows.filter((other) => other !== row));
     else this.choose([row], adding);
   }
