@@ -1,13 +1,15 @@
 //! Getting a file from a relay.
 
 use std::{
-    io::{self, BufRead, BufReader, Read, Write},
-    net::{TcpStream, ToSocketAddrs},
+    io::{BufRead, BufReader, Read, Write},
     time::Duration,
 };
 
-use anyhow::{Context, Result, bail, ensure};
-use percent_encoding::{NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
+use anyhow::{Context, Error, Result, bail, ensure};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
+use phalanx_host_native::Endpoint;
+
+use crate::output::plain;
 
 /// How long connecting may take, and how long the relay may then be silent.
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -19,31 +21,37 @@ const MAX_HEADERS: usize = 64;
 /// Bytes in a body. It is held in memory, as every tool holds a match file.
 const MAX_BODY_BYTES: u64 = 4 << 30;
 
+/// Bytes of a refusal's text that are shown. A relay gives one sentence.
+const MAX_REFUSAL_BYTES: u64 = 512;
+
+/// What is encoded. A load balancer compares `?room=NAME` as it is written, so nothing is encoded without need.
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
 /// A relay's HTTP side.
 pub struct Remote {
     address: String,
-    host: String,
-    /// The path under which a proxy has put the relay.
-    prefix: String,
-    password: Option<String>,
+    endpoint: Endpoint,
+    /// Whole lines for the head of each request.
+    headers: String,
 }
 
 /// Text as part of a path, query or header.
 pub fn encode(text: &str) -> PercentEncode<'_> {
-    utf8_percent_encode(text, NON_ALPHANUMERIC)
+    utf8_percent_encode(text, RESERVED)
 }
 
 impl Remote {
-    /// The relay at an address such as `ws://127.0.0.1:7070`, with the password of the room that will be asked about.
-    pub fn new(address: &str, password: Option<&str>) -> Result<Self> {
-        let rest = address.strip_prefix("ws://").or(address.strip_prefix("http://")).unwrap_or_default();
-        let (host, prefix) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-        ensure!(
-            !host.is_empty() && rest.bytes().all(|byte| byte.is_ascii_graphic()),
-            "expected a relay's address such as ws://127.0.0.1:7070, found {address:?}"
-        );
-        let (prefix, password) = (prefix.trim_end_matches('/').into(), password.map(|text| encode(text).to_string()));
-        Ok(Self { address: address.into(), host: host.into(), prefix, password })
+    /// The relay at an address such as `ws://127.0.0.1:7070`, `wss://example.com` or `https://example.com`.
+    pub fn new(address: &str) -> Result<Self> {
+        let web = address.strip_prefix("http").filter(|rest| rest.starts_with("://") || rest.starts_with("s://"));
+        let endpoint = web.map_or(address.into(), |rest| format!("ws{rest}")).parse().map_err(Error::msg::<String>)?;
+        Ok(Self { address: address.into(), endpoint, headers: String::new() })
+    }
+
+    /// Sends one of a private room's secrets with each request, if there is one.
+    pub fn with_secret(mut self, header: &str, secret: Option<&str>) -> Self {
+        self.headers.extend(secret.map(|secret| format!("{header}: {}\r\n", encode(secret))));
+        self
     }
 
     /// What the relay serves at `/path`; none if it has no such thing.
@@ -51,18 +59,12 @@ impl Remote {
         self.request(path).and_then(response).with_context(|| format!("cannot get /{path} from {}", self.address))
     }
 
-    fn request(&self, path: &str) -> Result<TcpStream> {
-        let Self { host, prefix, .. } = self;
-        let has_port = host.rsplit(']').next().is_some_and(|end| end.contains(':'));
-        let mut connected = Err(io::Error::other("the name has no address"));
-        for address in (if has_port { host.clone() } else { format!("{host}:80") }).to_socket_addrs()? {
-            connected = connected.or_else(|_| TcpStream::connect_timeout(&address, TIMEOUT));
-        }
-        let mut stream = connected?;
-        stream.set_read_timeout(Some(TIMEOUT))?;
-        let password = self.password.as_ref().map(|text| format!("Phalanx-Password: {text}\r\n")).unwrap_or_default();
+    fn request(&self, path: &str) -> Result<impl Read + use<>> {
+        let (host, prefix, headers) = (self.endpoint.authority(), self.endpoint.prefix(), &self.headers);
+        let mut stream = self.endpoint.connect(TIMEOUT)?;
         // Version 1.0, so that no proxy answers in chunks.
-        stream.write_all(format!("GET {prefix}/{path} HTTP/1.0\r\nHost: {host}\r\n{password}\r\n").as_bytes())?;
+        stream.write_all(format!("GET {prefix}/{path} HTTP/1.0\r\nHost: {host}\r\n{headers}\r\n").as_bytes())?;
+        stream.flush()?;
         Ok(stream)
     }
 }
@@ -72,14 +74,27 @@ fn response(stream: impl Read) -> Result<Option<Vec<u8>>> {
     while !head.ends_with(b"\r\n\r\n") && input.read_until(b'\n', &mut head)? > 0 {}
     let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
     let mut parsed = httparse::Response::new(&mut headers);
-    ensure!(parsed.parse(&head).is_ok_and(|status| status.is_complete()), "it is no relay: its answer is not HTTP");
+    ensure!(
+        parsed.parse(&head).is_ok_and(|status| status.is_complete()),
+        "it is no relay, or its address begins with wss://: its answer is not HTTP"
+    );
+    let header = |name: &str| {
+        let found = parsed.headers.iter().find(|header| header.name.eq_ignore_ascii_case(name));
+        found.and_then(|header| str::from_utf8(header.value).ok())
+    };
+    let stated = header("content-length").and_then(|len| len.parse::<u64>().ok());
     match parsed.code.unwrap_or_default() {
         200 => {}
         404 => return Ok(None),
+        code if header("content-type").is_some_and(|kind| kind.starts_with("text/plain")) => {
+            let mut text = Vec::new();
+            input.set_limit(stated.unwrap_or(u64::MAX).min(MAX_REFUSAL_BYTES));
+            // If the rest does not come, the start still says something.
+            _ = input.read_to_end(&mut text);
+            bail!("it answers with the status {code}: {}", plain(String::from_utf8_lossy(&text).trim()))
+        }
         code => bail!("it answers with the status {code}"),
     }
-    let stated = parsed.headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-length"));
-    let stated = stated.and_then(|header| std::str::from_utf8(header.value).ok()?.parse::<u64>().ok());
     let too_large = || format!("it is larger than {MAX_BODY_BYTES} bytes");
     ensure!(stated.is_none_or(|stated| stated <= MAX_BODY_BYTES), too_large());
     let mut body = Vec::new();

@@ -14,6 +14,7 @@ mod matches;
 mod options;
 mod output;
 mod run;
+mod secret;
 mod serve;
 mod site;
 mod types;

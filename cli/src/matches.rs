@@ -8,20 +8,20 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{HumanBytes, HumanDuration};
-use phalanx_netcode::{Digest, MatchId, ReportName, file::Reader};
+use phalanx_netcode::{Digest, MatchId, ReportName, Token, file::Reader};
 use serde_json::{Value, json};
 
 use crate::{
     files::Replacement,
     http::{Remote, encode},
     output::{Output, Status, note, plain, table},
+    secret,
 };
 
 #[derive(clap::Args)]
 #[command(after_help = "Example: phalanx matches ws://127.0.0.1:7070 5f0c3a9be1d2c847 --out friday.phx")]
 pub struct Arguments {
-    /// The relay
-    #[arg(value_name = "ws://ADDR")]
+    /// The relay, as ws://ADDR or wss://ADDR
     relay: String,
     /// Download this match or report, with its module and packs beside it [default: list them]
     id: Option<String>,
@@ -31,13 +31,25 @@ pub struct Arguments {
     /// List only this room's
     #[arg(long, value_name = "NAME")]
     room: Option<String>,
-    /// The room's password; a list also needs --room
-    #[arg(long)]
+    /// The room's password
+    #[arg(long, help_heading = PRIVATE)]
     password: Option<String>,
+    /// The file with a seat's token, as `bot` writes it
+    #[arg(long, value_name = "FILE", help_heading = PRIVATE)]
+    token_file: Option<PathBuf>,
+    /// A join ticket for the room
+    #[arg(long, value_name = "JWT", env = "PHALANX_TICKET", hide_env_values = true, help_heading = PRIVATE)]
+    ticket: Option<String>,
 }
 
+const PRIVATE: &str = "A private room (any one will do, and a list also needs --room)";
+
 pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
-    let relay = Remote::new(&arguments.relay, arguments.password.as_deref())?;
+    let token = arguments.token_file.as_deref().map(token).transpose()?;
+    let relay = Remote::new(&arguments.relay)?
+        .with_secret("Phalanx-Password", arguments.password.as_deref())
+        .with_secret("Phalanx-Token", token.as_deref())
+        .with_secret("Phalanx-Ticket", arguments.ticket.as_deref().map(str::trim));
     match &arguments.id {
         Some(id) => download(&relay, id, arguments.out.as_deref(), output),
         None => list(&relay, arguments, output),
@@ -45,8 +57,16 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     .map(|()| Status::Success)
 }
 
+/// The token in a file. It is checked, so that a wrong file's contents go nowhere.
+fn token(path: &Path) -> Result<String> {
+    let text = secret::read(path)?;
+    ensure!(text.parse::<Token>().is_ok(), "{} does not hold a token, which is 64 hex digits", path.display());
+    Ok(text)
+}
+
 fn list(relay: &Remote, arguments: &Arguments, output: Output) -> Result<()> {
-    ensure!(arguments.password.is_none() || arguments.room.is_some(), "to list with --password, name its --room");
+    let secret = arguments.password.is_some() || arguments.token_file.is_some() || arguments.ticket.is_some();
+    ensure!(!secret || arguments.room.is_some(), "to list with a password, token or ticket, name its --room");
     let query = arguments.room.as_ref().map(|room| format!("?room={}", encode(room))).unwrap_or_default();
     let fetch = |name: &str| -> Result<Vec<Value>> {
         let list = relay.get(&format!("{name}.json{query}"))?.and_then(|body| serde_json::from_slice(&body).ok());
@@ -83,7 +103,12 @@ fn download(relay: &Remote, id: &str, out: Option<&Path>, output: Output) -> Res
     let path = out.map_or_else(|| format!("{id}.phx").into(), PathBuf::from);
     let file = Replacement::create(&path)?;
     let bytes = relay.get(&format!("{folder}/{id}.phx"))?;
-    let bytes = bytes.with_context(|| format!("the relay has no {what} {id}, or its room needs another --password"))?;
+    let bytes = bytes.with_context(|| {
+        format!(
+            "the relay has no {what} {id}, or keeps it back: a private room's needs its --password, --token-file \
+            or --ticket, and a thin-only match must have ended"
+        )
+    })?;
     let game = Reader::open(&bytes).context("what the relay sent cannot be read")?.header().game.clone();
     file.finish(&bytes)?;
 

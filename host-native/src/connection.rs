@@ -36,7 +36,7 @@ pub enum Error {
     Io(#[from] io::Error),
 }
 
-/// The default way to join a room on a relay such as `ws://127.0.0.1:7070`, with a new token.
+/// The default way to join a room on a relay such as `ws://127.0.0.1:7070` or `wss://example.com`, with a new token.
 pub fn client_config(relay: &str, room: &str, game: GameId) -> Result<ClientConfig, Error> {
     let mut random = [0; 40];
     getrandom::fill(&mut random)

@@ -24,8 +24,12 @@
 //! ```
 
 mod connection;
+mod endpoint;
 mod linked;
 mod socket;
+#[cfg(feature = "tls")]
+mod tls;
+mod upgrade;
 #[cfg(feature = "wasmtime")]
 mod wasm;
 
@@ -33,5 +37,6 @@ mod wasm;
 pub use self::wasm::{Compiled, DEFAULT_TIME_LIMIT, WasmInstance};
 pub use self::{
     connection::{Connection, Error, client_config},
+    endpoint::Endpoint,
     linked::Linked,
 };

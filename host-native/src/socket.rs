@@ -2,66 +2,52 @@
 
 use std::{
     io,
-    net::{TcpStream, ToSocketAddrs},
     sync::{Arc, mpsc},
     thread,
     time::Duration,
 };
 
-use mio::{Interest, Registry, Token, Waker};
+use mio::{Interest, Registry, Token, Waker, net::TcpStream};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use phalanx_netcode::limits::MAX_RELAY_MESSAGE_BYTES;
 use tungstenite::{
     Bytes, Message, WebSocket,
-    http::Uri,
     protocol::{Role, WebSocketConfig},
 };
 
-/// How long connecting, and then the handshake, may take.
+use crate::{
+    endpoint::{Endpoint, Stream},
+    upgrade::upgrade,
+};
+
+/// How long connecting, and then each step of the handshakes, may take.
 const DIAL_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Where a room is.
 #[derive(Clone, Debug)]
 pub(crate) struct Address {
-    uri: Uri,
-    /// Host and port.
-    socket: String,
+    relay: Endpoint,
+    path: String,
 }
 
 impl Address {
     pub fn new(relay: &str, room: &str) -> Result<Self, String> {
-        let expected = || format!("expected a relay's address such as ws://127.0.0.1:7070, found {relay:?}");
-        let base = relay.strip_prefix("ws://").ok_or_else(expected)?.trim_end_matches('/');
-        let uri = format!("ws://{base}/rooms/{}", utf8_percent_encode(room, NON_ALPHANUMERIC));
-        let uri: Uri = uri.parse().map_err(|_| expected())?;
-        let authority = uri.authority().filter(|authority| !authority.host().is_empty()).ok_or_else(expected)?.as_str();
-        let socket = if uri.host() == Some(authority) { format!("{authority}:80") } else { authority.into() };
-        Ok(Self { uri, socket })
+        Ok(Self { relay: relay.parse()?, path: format!("/rooms/{}", utf8_percent_encode(room, NON_ALPHANUMERIC)) })
     }
 
-    /// Connects and shakes hands, blocking.
-    fn dial(&self) -> Result<TcpStream, Box<dyn std::error::Error>> {
-        let mut connected = Err(io::Error::other("the name has no address"));
-        for address in self.socket.to_socket_addrs()? {
-            connected = connected.or_else(|_| TcpStream::connect_timeout(&address, DIAL_TIMEOUT));
-        }
-        let stream = connected?;
-        stream.set_nodelay(true)?;
-        stream.set_read_timeout(Some(DIAL_TIMEOUT))?;
-        match tungstenite::client(&self.uri, &stream) {
-            Ok(_) => {}
-            Err(tungstenite::HandshakeError::Interrupted(_)) => return Err("it does not answer".into()),
-            Err(tungstenite::HandshakeError::Failure(error)) => return Err(format!("it is no relay: {error}").into()),
-        }
-        stream.set_nonblocking(true)?;
-        Ok(stream)
+    /// Connects and shakes hands, blocking. The stream that it gives blocks no more.
+    fn dial(&self) -> io::Result<Stream<TcpStream>> {
+        let tcp = self.relay.dial(DIAL_TIMEOUT)?;
+        let mut stream = self.relay.wrap(TcpStream::from_std(tcp.try_clone()?))?;
+        upgrade(&mut stream, &self.relay, &self.path).map_err(io::Error::other)?;
+        tcp.set_nonblocking(true).map(|()| stream)
     }
 }
 
 pub(crate) enum Socket {
     /// A thread is connecting, since looking up a name can only block.
-    Dialling(mpsc::Receiver<Result<TcpStream, String>>),
-    Open(Box<WebSocket<mio::net::TcpStream>>),
+    Dialling(mpsc::Receiver<Result<Stream<TcpStream>, String>>),
+    Open(Box<WebSocket<Stream<TcpStream>>>),
 }
 
 /// What a socket has to tell.
@@ -87,15 +73,14 @@ impl Socket {
         match self {
             Self::Dialling(receiver) => {
                 let Ok(stream) = receiver.try_recv() else { return Ok(None) };
-                let mut stream = mio::net::TcpStream::from_std(stream?);
+                let mut stream = stream?;
                 registry
-                    .register(&mut stream, Token(1), Interest::READABLE | Interest::WRITABLE)
+                    .register(stream.tcp(), Token(1), Interest::READABLE | Interest::WRITABLE)
                     .map_err(|error| error.to_string())?;
                 let config = WebSocketConfig::default().read_buffer_size(16 << 10);
                 let config = config
                     .max_message_size(Some(MAX_RELAY_MESSAGE_BYTES))
                     .max_frame_size(Some(MAX_RELAY_MESSAGE_BYTES));
-                // The relay says nothing before the client has, so the handshake has read no frame's bytes.
                 *self = Self::Open(Box::new(WebSocket::from_raw_socket(stream, Role::Client, Some(config))));
                 Ok(Some(News::Opened))
             }
@@ -129,6 +114,10 @@ fn unblocked<T>(result: tungstenite::Result<T>) -> Result<Option<T>, String> {
     match result {
         Ok(value) => Ok(Some(value)),
         Err(tungstenite::Error::Io(error)) if error.kind() == io::ErrorKind::WouldBlock => Ok(None),
+        // This is how TLS reports a peer that just goes.
+        Err(tungstenite::Error::Io(error)) if error.kind() == io::ErrorKind::UnexpectedEof => {
+            Err("it closed the connection".into())
+        }
         Err(tungstenite::Error::Protocol(tungstenite::error::ProtocolError::ResetWithoutClosingHandshake)) => {
             Err("it closed the connection".into())
         }
