@@ -1,9 +1,8 @@
 //! Joining a running match, through the real relay on loopback.
 
 use std::{
-    env,
     io::{BufRead, BufReader},
-    process::{Child, Command, Stdio},
+    process::{Command, Stdio},
     sync::{
         Arc, Mutex,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -24,6 +23,7 @@ use crate::{
     report::{Row, Target},
     root,
     sample::{median, try_time},
+    server::Server,
 };
 
 const JOINS: usize = 12;
@@ -33,41 +33,21 @@ const BETWEEN_JOINS: Duration = Duration::from_millis(450);
 
 /// `phalanx serve`, and the game that is played on it.
 pub struct Relay {
-    process: Child,
-    pub address: String,
+    pub server: Server,
     game: GameId,
-    _data: tempfile::TempDir,
 }
 
 impl Relay {
     pub fn start() -> Result<Self> {
         let module = std::fs::read(Crate::open(&root().join("games/realms"))?.module()?.path)?;
-        let (game, data) =
-            (GameId::new(&Linked::<Realms>::new().describe()?, Digest::of(&module)), tempfile::tempdir()?);
-        let mut command = Command::new(env::current_exe()?.with_file_name("phalanx"));
-        command
-            .args(["serve", "--listen=127.0.0.1:0", "--data"])
-            .arg(data.path())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null());
-        let mut relay =
-            Self { process: command.spawn().context("cannot run phalanx")?, address: String::new(), game, _data: data };
-        BufReader::new(relay.process.stdout.as_mut().context("no output")?).read_line(&mut relay.address)?;
-        relay.address = relay.address.trim().strip_prefix("listening on ").context("the relay did not start")?.into();
-        Ok(relay)
+        let game = GameId::new(&Linked::<Realms>::new().describe()?, Digest::of(&module));
+        Ok(Self { server: Server::relay()?, game })
     }
 
     fn connect(&self, room: &str, configure: impl FnOnce(&mut ClientConfig)) -> Result<Connection<Linked<Realms>>> {
-        let mut config = client_config(&format!("ws://{}", self.address), room, self.game.clone())?;
+        let mut config = client_config(&format!("ws://{}", self.server.address), room, self.game.clone())?;
         configure(&mut config);
         Ok(Connection::open(Linked::new(), config)?)
-    }
-}
-
-impl Drop for Relay {
-    fn drop(&mut self) {
-        _ = self.process.kill();
-        _ = self.process.wait();
     }
 }
 
@@ -164,7 +144,7 @@ pub fn browser(rows: &mut Vec<Row>) -> Result<()> {
 
     let mut node = Command::new("node");
     node.arg(root().join("benches/join.mjs"))
-        .arg(format!("http://{}/", relay.address))
+        .arg(format!("http://{}/", relay.server.address))
         .arg("full")
         .stdout(Stdio::piped());
     let mut node = node.spawn().context("cannot run node")?;

@@ -14,7 +14,7 @@ const MAX_DOWNLOAD_KB: f64 = 400.0;
 
 fn measure(name: &str) -> Result<Value> {
     let relay = Relay::start()?;
-    node::run("link.mjs", &[&relay.address, &name])
+    node::run("link.mjs", &[&relay.server.address.to_string(), &name])
 }
 
 pub fn download(rows: &mut Vec<Row>) -> Result<()> {

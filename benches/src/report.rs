@@ -32,6 +32,8 @@ pub enum Target {
     Within(f64),
     /// Ours is less than this many per cent of the other.
     UnderPercent(f64),
+    /// Ours is at most this many per cent of the other.
+    UpToPercent(f64),
     /// The other is at least this many times ours.
     Faster(f64),
     /// The other is only shown.
@@ -42,14 +44,14 @@ impl Target {
     fn ratio(self, ours: f64, other: f64) -> f64 {
         match self {
             Self::Within(_) | Self::Beside => ours / other,
-            Self::UnderPercent(_) => 100.0 * ours / other,
+            Self::UnderPercent(_) | Self::UpToPercent(_) => 100.0 * ours / other,
             Self::Faster(_) => other / ours,
         }
     }
 
     fn holds(self, ratio: f64) -> Option<bool> {
         match self {
-            Self::Within(most) => Some(ratio <= most),
+            Self::Within(most) | Self::UpToPercent(most) => Some(ratio <= most),
             Self::UnderPercent(end) => Some(ratio < end),
             Self::Faster(least) => Some(ratio >= least),
             Self::Beside => None,
@@ -59,7 +61,7 @@ impl Target {
     fn suffix(self) -> &'static str {
         match self {
             Self::Within(_) | Self::Beside => "×",
-            Self::UnderPercent(_) => "%",
+            Self::UnderPercent(_) | Self::UpToPercent(_) => "%",
             Self::Faster(_) => "× faster",
         }
     }
@@ -68,6 +70,7 @@ impl Target {
         match self {
             Self::Within(most) => format!("≤ {most}×"),
             Self::UnderPercent(end) => format!("< {end}%"),
+            Self::UpToPercent(most) => format!("≤ {most}%"),
             Self::Faster(least) => format!("≥ {least}×"),
             Self::Beside => String::new(),
         }
@@ -77,6 +80,14 @@ impl Target {
 impl Row {
     pub fn ms(case: impl Into<String>, value: f64) -> Self {
         Self { case: case.into(), unit: "ms", value, comparisons: Vec::new() }
+    }
+
+    pub fn micros(case: impl Into<String>, value: f64) -> Self {
+        Self { unit: "µs", ..Self::ms(case, value) }
+    }
+
+    pub fn turns(case: impl Into<String>, value: f64) -> Self {
+        Self { unit: "turns", ..Self::ms(case, value) }
     }
 
     pub fn bytes(case: impl Into<String>, value: f64) -> Self {
@@ -139,7 +150,7 @@ pub fn json(measures: &[Measure]) -> Value {
 
 /// Three significant digits, or all that are before the point.
 fn digits(value: f64) -> String {
-    let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 6.0) as usize;
+    let decimals = if value == 0.0 { 0 } else { (2.0 - value.abs().log10().floor()).clamp(0.0, 6.0) as usize };
     format!("{value:.decimals$}")
 }
 
@@ -193,6 +204,7 @@ mod tests {
         for (target, good, bad) in [
             (Target::Within(2.0), 5.0, 4.9),
             (Target::UnderPercent(1.0), 1001.0, 1000.0),
+            (Target::UpToPercent(1.0), 1000.0, 999.0),
             (Target::Faster(20.0), 200.0, 199.0),
         ] {
             let [good, bad] = [good, bad].map(|other| measure(Row::ms("case", 10.0).against("other", other, target)));
