@@ -63,8 +63,8 @@ pub use self::{
     dice::{Dice, Roller, Rolls},
     engine::{Engine, Image, Layout},
     game::{
-        Game, Handover, Holder, Leftover, Migration, Outcome, Queries, Refusal, Rule, Seat, SeatChange, SeatInfo,
-        SeatOption, Setup, SetupError, Sight, Turn,
+        Game, Handover, Hidden, Holder, Leftover, Migration, Outcome, Queries, Refusal, Rule, Seat, SeatChange,
+        SeatInfo, SeatOption, Setup, SetupError, Sight, Turn,
     },
     number::{Angle, Fix32, Fix64, ParseNumberError, Vec2},
     portable::{DecodeError, Portable, Reader, Stored},

@@ -3,7 +3,7 @@
 use alloc::{boxed::Box, string::String, vec::Vec};
 
 use crate::{
-    Handover, Outcome, Portable, Print, Refusal, Seat, SeatChange, SeatOption, Setup, SetupError, Sight,
+    Handover, Hidden, Outcome, Portable, Print, Refusal, Seat, SeatChange, SeatOption, Setup, SetupError,
     pack::PackError, schema::Description,
 };
 
@@ -66,8 +66,8 @@ pub trait Simulation {
         Err(Fault::Unsupported)
     }
 
-    /// What is hidden from a seat now.
-    fn sight(&mut self, _seat: Seat) -> Result<Sight, Fault> {
+    /// What is hidden from a seat or an observer now, the last step's events included.
+    fn sight(&mut self, _seat: Option<Seat>) -> Result<Vec<Hidden>, Fault> {
         Err(Fault::Unsupported)
     }
 
@@ -143,7 +143,7 @@ macro_rules! forward_simulation {
             use_packs(packs: &[$crate::__private::Vec<u8>]) -> ();
             describe() -> $crate::schema::Description;
             query(name: &str, seat: $crate::Seat, question: &[u8]) -> $crate::__private::Vec<u8>;
-            sight(seat: $crate::Seat) -> $crate::Sight;
+            sight(seat: Option<$crate::Seat>) -> $crate::__private::Vec<$crate::Hidden>;
             keep_checkpoints(retention: $crate::Retention) -> ();
             restore(turn: u64) -> ();
             branch(turn: u64, node: $crate::Node) -> $crate::Branch;

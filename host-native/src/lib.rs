@@ -26,6 +26,8 @@
 mod connection;
 mod endpoint;
 mod linked;
+#[cfg(feature = "wasmtime")]
+mod referee;
 mod socket;
 #[cfg(feature = "tls")]
 mod tls;
@@ -33,10 +35,13 @@ mod upgrade;
 #[cfg(feature = "wasmtime")]
 mod wasm;
 
-#[cfg(feature = "wasmtime")]
-pub use self::wasm::{Compiled, DEFAULT_TIME_LIMIT, WasmInstance};
 pub use self::{
     connection::{Connection, Error, client_config},
     endpoint::Endpoint,
     linked::Linked,
+};
+#[cfg(feature = "wasmtime")]
+pub use self::{
+    referee::{RefereeLimits, WasmReferees},
+    wasm::{Compiled, DEFAULT_TIME_LIMIT, WasmInstance},
 };

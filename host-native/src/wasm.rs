@@ -1,18 +1,25 @@
 //! A game's module under wasmtime.
 
-use std::{sync::OnceLock, thread, time::Duration};
+use std::{
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+    thread,
+    time::{Duration, Instant},
+};
 
 use phalanx_core::{
     Fault,
     abi::{self, Instance, Module, Op, Reply},
 };
-use wasmtime::{Config, Engine, Memory, Store, Trap, TypedFunc, WasmParams, WasmResults};
+use wasmtime::{Config, Engine, Memory, ResourceLimiter, Store, Trap, TypedFunc, WasmParams, WasmResults};
 
 /// How long one call may run. Making the largest worlds takes a few seconds, and a step should take far less.
 pub const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(10);
 
 /// How often running modules look at their time limit.
 const TICK: Duration = Duration::from_millis(100);
+
+/// Entries in a module's table of functions, each of which takes the host's memory. The largest games have thousands.
+const MAX_TABLE_ENTRIES: usize = 1 << 20;
 
 /// The process's one wasmtime, with the thread that keeps its time.
 fn engine() -> Result<&'static Engine, Fault> {
@@ -41,6 +48,61 @@ fn host(what: &str, error: impl std::fmt::Display) -> Fault {
     Fault::Host(format!("{what}: {error:#}"))
 }
 
+/// What an instance may take.
+#[derive(Clone)]
+pub(crate) struct Caps {
+    pub call_time: Duration,
+    pub memory_bytes: Option<usize>,
+    /// What the calls that play and read a turn share, in place of a time for each.
+    pub meter: Option<Meter>,
+}
+
+/// The time that is left of a turn's.
+#[derive(Clone)]
+pub(crate) struct Meter {
+    full: Duration,
+    left: Arc<Mutex<Duration>>,
+}
+
+impl Meter {
+    pub fn new(full: Duration) -> Self {
+        Self { full, left: Arc::new(Mutex::new(full)) }
+    }
+
+    pub fn refill(&self) {
+        *self.left() = self.full;
+    }
+
+    fn left(&self) -> MutexGuard<'_, Duration> {
+        self.left.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Stops a module that grows past its cap. A refusal that it could see would make its turn differ from other hosts'.
+struct Growth(Option<usize>);
+
+#[derive(Debug, thiserror::Error)]
+#[error("the game needed more than {} MiB of memory, and was stopped", .0 >> 20)]
+struct OutOfMemory(usize);
+
+impl ResourceLimiter for Growth {
+    fn memory_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+        self.0.filter(|&cap| desired > cap).map_or(Ok(true), |cap| Err(OutOfMemory(cap).into()))
+    }
+
+    fn table_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+        Ok(desired <= MAX_TABLE_ENTRIES)
+    }
+
+    fn memories(&self) -> usize {
+        1
+    }
+
+    fn tables(&self) -> usize {
+        1
+    }
+}
+
 /// A module that is compiled, and ready to run any number of matches.
 #[derive(Clone)]
 pub struct Compiled {
@@ -62,11 +124,12 @@ impl Compiled {
 
     /// A fresh instance, each of whose calls is stopped after `time_limit`.
     pub fn instantiate(&self, time_limit: Duration) -> Result<Module<WasmInstance>, Fault> {
-        self.instance(time_limit).map(Module::new)
+        self.instance(Caps { call_time: time_limit, memory_bytes: None, meter: None }).map(Module::new)
     }
 
-    fn instance(&self, time_limit: Duration) -> Result<WasmInstance, Fault> {
-        let mut store = Store::new(self.module.engine(), ());
+    pub(crate) fn instance(&self, caps: Caps) -> Result<WasmInstance, Fault> {
+        let (mut store, time_limit) = (Store::new(self.module.engine(), Growth(caps.memory_bytes)), caps.call_time);
+        store.limiter(|growth| growth);
         set_deadline(&mut store, time_limit);
         let stopped = |error| stopped(&error, time_limit);
         let instance = wasmtime::Instance::new(&mut store, &self.module, &[]).map_err(stopped)?;
@@ -80,26 +143,27 @@ impl Compiled {
             output: export(&mut store, instance, "phalanx_output")?,
             output_len: export(&mut store, instance, "phalanx_output_len")?,
             store,
-            time_limit,
+            caps,
         })
     }
 }
 
 fn export<P: WasmParams, R: WasmResults>(
-    store: &mut Store<()>,
+    store: &mut Store<Growth>,
     instance: wasmtime::Instance,
     name: &str,
 ) -> Result<TypedFunc<P, R>, Fault> {
     instance.get_typed_func(store, name).map_err(|_| abi::missing_export(name))
 }
 
-fn set_deadline(store: &mut Store<()>, time_limit: Duration) {
+fn set_deadline(store: &mut Store<Growth>, time_limit: Duration) {
     store.set_epoch_deadline((time_limit.as_millis() / TICK.as_millis()).min(u32::MAX.into()) as u64 + 1);
 }
 
 fn stopped(error: &wasmtime::Error, time_limit: Duration) -> Fault {
-    match error.downcast_ref() {
-        Some(Trap::Interrupt) => abi::out_of_time(time_limit),
+    match (error.downcast_ref(), error.downcast_ref::<OutOfMemory>()) {
+        (Some(Trap::Interrupt), _) => abi::out_of_time(time_limit),
+        (_, Some(grown)) => Fault::Host(grown.to_string()),
         _ => host("the game trapped, as when it runs out of stack or memory", error),
     }
 }
@@ -107,18 +171,17 @@ fn stopped(error: &wasmtime::Error, time_limit: Duration) -> Fault {
 /// A module that is running under wasmtime.
 pub struct WasmInstance {
     compiled: Compiled,
-    store: Store<()>,
+    store: Store<Growth>,
     memory: Memory,
     input: TypedFunc<u32, u32>,
     call: TypedFunc<u32, u32>,
     output: TypedFunc<(), u32>,
     output_len: TypedFunc<(), u32>,
-    time_limit: Duration,
+    caps: Caps,
 }
 
 impl WasmInstance {
     fn try_call(&mut self, op: Op, input: &[u8]) -> wasmtime::Result<Reply> {
-        set_deadline(&mut self.store, self.time_limit);
         let at = self.input.call(&mut self.store, input.len().try_into()?)?;
         self.memory.write(&mut self.store, at as usize, input)?;
         let failed = self.call.call(&mut self.store, op as u32)? != 0;
@@ -134,13 +197,27 @@ impl WasmInstance {
 
 impl Instance for WasmInstance {
     fn call(&mut self, op: Op, input: &[u8]) -> Result<Reply, Fault> {
-        self.try_call(op, input).map_err(|error| match self.read_output() {
-            Ok(message) if !message.is_empty() => Fault::Panic(String::from_utf8_lossy(&message).into()),
-            _ => stopped(&error, self.time_limit),
-        })
+        let whole_world = matches!(op, Op::Start | Op::Load | Op::Save | Op::UsePacks);
+        let meter = self.caps.meter.clone().filter(|_| !whole_world);
+        let (limit, left) =
+            meter.as_ref().map_or((self.caps.call_time, self.caps.call_time), |it| (it.full, *it.left()));
+        set_deadline(&mut self.store, left);
+        let began = meter.as_ref().map(|meter| (meter, Instant::now()));
+        let reply = self.try_call(op, input).map_err(|error| match stopped(&error, limit) {
+            // What a capped module left in its output is no panic's message.
+            fault if error.is::<OutOfMemory>() => fault,
+            fault => match self.read_output() {
+                Ok(message) if !message.is_empty() => Fault::Panic(String::from_utf8_lossy(&message).into()),
+                _ => fault,
+            },
+        })?;
+        if let Some((meter, began)) = began {
+            *meter.left() = left.checked_sub(began.elapsed()).ok_or_else(|| abi::out_of_time(limit))?;
+        }
+        Ok(reply)
     }
 
     fn twin(&self) -> Result<Self, Fault> {
-        self.compiled.instance(self.time_limit)
+        self.compiled.instance(self.caps.clone())
     }
 }

@@ -86,6 +86,7 @@ pub(crate) fn desync(desync: &Desync) -> JsValue {
         Ruling::Replay => "replay",
         Ruling::Module => "module",
         Ruling::Host => "host",
+        Ruling::Referee => "referee",
         _ => "agreed",
     };
     object! {

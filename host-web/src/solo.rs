@@ -186,7 +186,7 @@ impl Solo {
     fn send(&mut self, bytes: Vec<u8>) -> Result<u64, SendError> {
         let waiting: usize = self.pending.iter().map(|command| command.bytes.len() + COMMAND_OVERHEAD).sum();
         if bytes.len() > MAX_COMMAND_BYTES {
-            return Err(SendError::TooLarge(bytes.len()));
+            return Err(SendError::TooLarge(bytes.len(), MAX_COMMAND_BYTES));
         } else if waiting + bytes.len() + COMMAND_OVERHEAD > MAX_SEAT_BYTES_PER_TURN {
             return Err(SendError::Backlog);
         }

@@ -4,12 +4,20 @@ use std::{fmt, str::FromStr};
 
 use phalanx_core::{Portable, schema::Description};
 use sha2::{Digest as _, Sha256};
+use subtle::ConstantTimeEq;
 
 use crate::limits::{MAX_PACKS, check_name};
 
-/// A SHA-256 hash. It shows as 64 hex digits.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Portable)]
+/// A SHA-256 hash. It shows as 64 hex digits. `==` takes constant time, as digests stand for tokens and passwords.
+#[derive(Clone, Copy, Eq, PartialOrd, Ord, Hash, Portable)]
+#[allow(clippy::derived_hash_with_manual_eq, reason = "only the time that it takes differs")]
 pub struct Digest(pub [u8; 32]);
+
+impl PartialEq for Digest {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.ct_eq(&other.0).into()
+    }
+}
 
 impl Digest {
     /// The digest of `bytes`.

@@ -49,6 +49,8 @@ pub struct Ledger {
     pub host: Option<Seat>,
     /// The pause that a player asked for.
     pub pause: Option<Pause>,
+    /// Why the relay holds the match, if it does.
+    pub held: Option<String>,
     /// How fast the match runs.
     pub speed: Speed,
     /// The current epoch.
@@ -113,20 +115,38 @@ impl Ledger {
             seats,
             host: *host,
             pause: None,
+            held: None,
             speed: Speed { turn_micros: settings.turn_micros, cap_micros: settings.cap_micros, capped: false },
             epoch: Epoch::default(),
             earlier: Vec::new(),
         }
     }
 
-    /// Whether turns stand still, for a player's pause or for a player who dropped.
+    /// Whether turns stand still, for a player's pause, for a player who dropped, or for the relay.
     pub fn is_paused(&self) -> bool {
-        self.pause.is_some() || self.seats.iter().any(|seat| seat.away)
+        self.pause.is_some() || self.held.is_some() || self.seats.iter().any(|seat| seat.away)
+    }
+
+    /// The digests of the tokens that give seats back.
+    pub fn tokens(&self) -> Vec<Digest> {
+        self.seats.iter().filter_map(|seat| seat.token).collect()
     }
 
     /// Every seat with its record.
     pub fn each_seat(&self) -> impl Iterator<Item = (Seat, &SeatRecord)> {
         (0..).map(Seat).zip(&self.seats)
+    }
+
+    /// The ledger for a thin client. The chain hashes the seed, and the counts would tell of other seats' commands.
+    pub(crate) fn as_known_to(&self, seat: Option<Seat>) -> Self {
+        let seats = self.each_seat().map(|(other, record)| SeatRecord {
+            accepted: if Some(other) == seat { record.accepted } else { 0 },
+            token: record.token.map(|_| Digest([0; 32])),
+            session: 0,
+            claimed: 0,
+            ..record.clone()
+        });
+        Self { entries: 0, chain: Print::default(), seats: seats.collect(), earlier: Vec::new(), ..self.clone() }
     }
 
     pub(crate) fn position(&self, id: MatchId) -> Position {
@@ -173,6 +193,7 @@ impl Ledger {
             }
             Entry::Away(seat, away) => self.seat(*seat)?.away = *away,
             Entry::Pause(pause) => self.pause = pause.map(|pause| self.seat(pause.by).map(|_| pause)).transpose()?,
+            Entry::Hold(reason) => self.held.clone_from(reason),
             Entry::Speed(speed) => self.speed = *speed,
             Entry::Host(seat) => self.host = self.seat(*seat).map(|_| Some(*seat))?,
             Entry::Epoch(epoch) => {

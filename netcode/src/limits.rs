@@ -14,8 +14,11 @@ pub const COMMAND_OVERHEAD: usize = 16;
 /// backlog together cannot flood the room.
 pub const MAX_SEAT_BYTES_PER_TURN: usize = MAX_COMMAND_BYTES + COMMAND_OVERHEAD;
 
-/// Weight of one seat's commands that are given but not yet sealed. It bounds the relay's memory for a seat.
-pub const MAX_PENDING_BYTES: usize = 4 * MAX_SEAT_BYTES_PER_TURN;
+/// Turns' worth of one seat's commands that may be given but not yet sealed. It bounds the relay's memory for a seat.
+pub const PENDING_TURNS: usize = 4;
+
+/// Their weight, where a relay has not lowered the budget for a turn.
+pub const MAX_PENDING_BYTES: usize = PENDING_TURNS * MAX_SEAT_BYTES_PER_TURN;
 
 /// Bytes in a message from a client: a turn's commands, the most prints, and room to spare.
 pub const MAX_CLIENT_MESSAGE_BYTES: usize = 128 << 10;
@@ -211,6 +214,34 @@ pub const MAX_PREDICTION: u16 = 120;
 /// How long commands that name an id are refused, after a rollback gave it to another entity or to none. A player may
 /// still be looking at the one that had it.
 pub const MISTAKEN_ID_TIME: Duration = Duration::from_millis(500);
+
+/// How long a link may take to ask to join. A client asks as soon as it is connected.
+pub const JOIN_TIME: Duration = Duration::from_secs(10);
+
+/// Bytes in a join ticket: a JWT with an RSA signature and a studio's own claims, with room to spare.
+pub const MAX_TICKET_BYTES: usize = 4096;
+
+/// How long a match waits for its referee, whose module may have to be uploaded and compiled first.
+pub const REFEREE_WAIT: Duration = Duration::from_secs(60);
+
+/// Entries by which a referee may trail the stream before the room waits for it. It bounds what is queued for it.
+pub const REFEREE_LAG: u64 = 64;
+
+/// Bytes of the world that a thin client holds, and of one frame's changes. A frame is one message, which must fit
+/// [`MAX_RELAY_MESSAGE_BYTES`].
+pub const MAX_VIEW_BYTES: usize = 32 << 20;
+
+/// Bytes in the copy of the world that a referee keeps for its thin clients, outside its module's capped memory.
+pub const MAX_SCENE_BYTES: u64 = 256 << 20;
+
+/// Turns for which a seat's view is kept up after its thin client has gone, so that its ids outlast a reconnect.
+pub const KEPT_LENS_TURNS: u64 = 2400;
+
+/// Refusals that are kept for a thin client whose link was lost before they reached it.
+pub const KEPT_REFUSALS: usize = 64;
+
+/// Queries that a thin client may have with the referee at once, so that it cannot crowd out the turns.
+pub const MAX_OPEN_QUESTIONS: usize = 8;
 
 /// Checks a name that came from outside. `what` says whose it is.
 pub fn check_name(what: &str, name: &str) -> Result<(), String> {

@@ -38,6 +38,8 @@ pub enum Ruling {
     Module,
     /// There was a tie that nothing else broke, so the host won, or without it the lowest seat.
     Host,
+    /// The room's referee has its print.
+    Referee,
 }
 
 /// What a client runs its game on.
@@ -254,6 +256,7 @@ impl fmt::Display for Ruling {
             Self::Replay => "by a replay in a fresh instance",
             Self::Module => "as a linked game yields to a module",
             Self::Host => "as the host breaks a tie",
+            Self::Referee => "by the referee",
         })
     }
 }

@@ -104,6 +104,10 @@ pub struct Settings {
     /// Where clients go when their relay is gone, in order. With a list, a match resumes by itself only where most of
     /// its seats arrive.
     pub relays: Vec<String>,
+    /// Whether the room admits only thin clients, and so keeps what the game hides. It needs a relay with a referee.
+    pub thin_only: bool,
+    /// Turns between the full syncs of thin clients.
+    pub sync_every: u32,
 }
 
 impl Default for Settings {
@@ -122,6 +126,8 @@ impl Default for Settings {
             drop_in: false,
             snapshot_every: 1000,
             relays: Vec::new(),
+            thin_only: false,
+            sync_every: 600,
         }
     }
 }
@@ -131,7 +137,11 @@ impl Settings {
     pub fn micros_at(rate: f64) -> Result<u32, String> {
         let (slowest, fastest) = (1.0 / MAX_PERIOD.as_secs_f64(), 1.0 / MIN_PERIOD.as_secs_f64());
         if rate != 0.0 && !(slowest..=fastest).contains(&rate) {
-            return Err(format!("the rate must be 0, or from {slowest:.3} to {fastest} turns a second, not {rate}"));
+            return Err(format!(
+                "the rate must be 0, or from 1/{} to {} turns a second",
+                MAX_PERIOD.as_secs(),
+                fastest as u32
+            ));
         }
         Ok(if rate == 0.0 { 0 } else { (1e6 / rate).round() as u32 })
     }
@@ -146,10 +156,16 @@ impl Settings {
         let address = |relay: &String| {
             relay.len() <= MAX_TEXT_BYTES && (relay.starts_with("ws://") || relay.starts_with("wss://"))
         };
-        if self.print_every == 0 || self.snapshot_every == 0 {
-            Err("prints and snapshots come every 1 or more turns".into())
+        if self.print_every == 0 || self.snapshot_every == 0 || self.sync_every == 0 {
+            Err("prints, snapshots and full syncs come every 1 or more turns".into())
+        } else if self.thin_only && !self.relays.is_empty() {
+            Err("a thin-only room cannot move to another relay, as no client has its world".into())
         } else if !TIMEOUTS.contains(&self.timeout()) {
-            Err(format!("the timeout must be from {:?} to {:?}", TIMEOUTS.start(), TIMEOUTS.end()))
+            Err(format!(
+                "the timeout must be from {}ms to {}s",
+                TIMEOUTS.start().as_millis() as u32,
+                TIMEOUTS.end().as_secs()
+            ))
         } else if self.relays.len() > MAX_RELAYS || !self.relays.iter().all(address) {
             Err(format!("a room lists at most {MAX_RELAYS} relays, each as ws://ADDR"))
         } else {
@@ -162,7 +178,7 @@ impl Settings {
             |micros: u32| micros == 0 || (MIN_PERIOD..=MAX_PERIOD).contains(&Duration::from_micros(micros.into()));
         match self.patience {
             _ if !fits(turn_micros) || !fits(cap_micros) => {
-                Err(format!("a turn must last from {MIN_PERIOD:?} to {MAX_PERIOD:?}"))
+                Err(format!("a turn must last from {}ms to {}s", MIN_PERIOD.as_millis() as u32, MAX_PERIOD.as_secs()))
             }
             Patience::Turns(_) if turn_micros == 0 || self.turn_based => {
                 Err("limited patience needs a clock: set a rate".into())

@@ -27,7 +27,7 @@ pub struct Header {
     pub claims: Vec<Claim>,
     /// The host at the start.
     pub host: Option<Seat>,
-    /// Whether the room has a password.
+    /// Whether the room has a password, or admits only passes.
     pub locked: bool,
 }
 
@@ -45,6 +45,13 @@ impl Header {
             host: None,
             locked: false,
         }
+    }
+
+    /// The header for a thin client, which gets no seed and nothing of anybody's token.
+    pub(crate) fn without_secrets(&self) -> Self {
+        let mut header = Self { claims: self.claims.iter().map(Claim::without_token).collect(), ..self.clone() };
+        header.setup.seed = 0;
+        header
     }
 
     /// Says what is wrong with a header from outside, if anything. The game checks the rest of the setup.
@@ -83,6 +90,12 @@ pub struct Claim {
     pub token: Digest,
     /// A number that the client drew when it started. It tells a reconnect from another process with the same token.
     pub session: u64,
+}
+
+impl Claim {
+    fn without_token(&self) -> Self {
+        Self { token: Digest([0; 32]), session: 0, ..self.clone() }
+    }
 }
 
 /// A pause that a player asked for.
@@ -149,6 +162,8 @@ pub enum Entry {
     Host(Seat),
     /// The match resumed, after a restart or on another relay.
     Epoch(Epoch),
+    /// The relay holds the match for this reason, such as a full disk, or no longer does.
+    Hold(Option<String>),
 }
 
 impl Entry {
@@ -157,6 +172,18 @@ impl Entry {
         match self {
             Self::Turn(commands) | Self::Early(commands) => commands,
             _ => &[],
+        }
+    }
+
+    /// The entry for a thin client: of all commands, it has only the numbers of that seat's.
+    pub(crate) fn as_known_to(&self, seat: Option<Seat>) -> Self {
+        let own = self.commands().iter().filter(|command| Some(command.seat) == seat);
+        let own = own.map(|&Command { seat, sequence, .. }| Command { seat, sequence, bytes: Vec::new() }).collect();
+        match self {
+            Self::Turn(_) => Self::Turn(own),
+            Self::Early(_) => Self::Early(own),
+            Self::Claim(claim) => Self::Claim(claim.without_token()),
+            entry => entry.clone(),
         }
     }
 

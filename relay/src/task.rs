@@ -182,6 +182,7 @@ impl Task {
                 });
             }
             Action::Desync(desync) => tracing::warn!(?room, "{desync}"),
+            _ => {}
         }
         Ok(())
     }

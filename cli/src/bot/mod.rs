@@ -206,7 +206,7 @@ pub fn give_suggested(connection: &mut Connection<Box<dyn Simulation>>) -> Resul
     let Some(seat) = client.seat().filter(|_| client.behind() <= MAX_BEHIND) else { return Ok(()) };
     for command in client.simulation().suggest(seat)? {
         // If there is no room for it now, the game will suggest it again.
-        if let Err(error @ SendError::TooLarge(_)) = client.send(command) {
+        if let Err(error @ SendError::TooLarge(..)) = client.send(command) {
             note(format_args!("warning: {error}"));
         }
     }

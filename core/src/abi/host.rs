@@ -4,8 +4,8 @@ use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use super::{Op, Reply, VERSION};
 use crate::{
-    Branch, Fault, Handover, Node, Patch, PieceId, Portable, Print, Refusal, Retention, Seat, SeatChange, SeatOption,
-    Setup, Sight, Simulation, Spot, Stepped, schema::Description,
+    Branch, Fault, Handover, Hidden, Node, Patch, PieceId, Portable, Print, Refusal, Retention, Seat, SeatChange,
+    SeatOption, Setup, Simulation, Spot, Stepped, schema::Description,
 };
 
 /// A running module, as far as moving bytes in and out of it.
@@ -132,7 +132,7 @@ impl<I: Instance> Simulation for Module<I> {
         self.raw(Op::Query, &(String::from(name), seat, question.to_vec()).to_bytes())
     }
 
-    fn sight(&mut self, seat: Seat) -> Result<Sight, Fault> {
+    fn sight(&mut self, seat: Option<Seat>) -> Result<Vec<Hidden>, Fault> {
         self.ask(Op::Sight, &seat)
     }
 

@@ -9,7 +9,7 @@ use alloc::{boxed::Box, format, string::String, vec::Vec};
 pub use self::snapshot::{Image, Layout};
 use self::state::State;
 use crate::{
-    Branch, Fault, Game, Handover, Holder, Migration, Node, Patch, PieceId, Portable, Print, Queries, Refusal,
+    Branch, Fault, Game, Handover, Hidden, Holder, Migration, Node, Patch, PieceId, Portable, Print, Queries, Refusal,
     Retention, Seat, SeatChange, SeatOption, Setup, Sight, Simulation, Spot, Stepped, Turn, Value, Workers,
     pack::{Intake, Lent, Packs},
     schema::{Description, PartKind, Registry},
@@ -33,6 +33,8 @@ pub struct Engine<G: Game> {
     seat_changes: Vec<SeatChange>,
     events: Vec<G::Event>,
     corruption: Option<Spot>,
+    /// Those of the last step, for [`Game::sight`] to choose from.
+    last_events: Vec<G::Event>,
 }
 
 fn describe_parts<G: Game>(types: &mut Registry) -> Vec<crate::schema::PartInfo> {
@@ -92,6 +94,7 @@ impl<G: Game> Engine<G> {
             seat_changes,
             events,
             corruption: None,
+            last_events: Vec::new(),
         }
     }
 
@@ -120,6 +123,7 @@ impl<G: Game> Engine<G> {
         self.state = Some(state);
         self.seat_changes.clear();
         self.events.clear();
+        self.last_events.clear();
     }
 
     /// The world and its coming turn. With `open` the turn is opened, so that the world may be changed.
@@ -180,7 +184,9 @@ impl<G: Game> Simulation for Engine<G> {
         world.step(&mut turn);
 
         self.seat_changes.clear();
-        let events = self.events.drain(..).map(|event| event.to_bytes()).collect();
+        self.last_events.clear();
+        core::mem::swap(&mut self.events, &mut self.last_events);
+        let events = self.last_events.iter().map(Portable::to_bytes).collect();
         let state = self.state.as_mut().ok_or(Fault::NotStarted)?;
         state.close(self.retention, &self.layout.parts, self.corruption.take())?;
         let (outcome, caps_speed) = (state.world.outcome(), state.world.caps_speed(&state.setup.seats));
@@ -241,10 +247,11 @@ impl<G: Game> Simulation for Engine<G> {
             .map_err(|error| Fault::BadCall(format!("the question for {name:?} is malformed: {error}")))
     }
 
-    fn sight(&mut self, seat: Seat) -> Result<Sight, Fault> {
-        let mut sight = Sight::default();
-        self.world_for(seat)?.sight(seat, &mut sight);
-        Ok(sight)
+    fn sight(&mut self, seat: Option<Seat>) -> Result<Vec<Hidden>, Fault> {
+        self.world_for(seat.unwrap_or_default())?;
+        let mut sight = Sight { hidden: Vec::new(), events: &self.last_events };
+        self.world().ok_or(Fault::NotStarted)?.sight(seat, &mut sight);
+        Ok(sight.hidden)
     }
 
     fn keep_checkpoints(&mut self, retention: Retention) -> Result<(), Fault> {
@@ -256,6 +263,7 @@ impl<G: Game> Simulation for Engine<G> {
         self.state()?.restore(turn)?;
         self.seat_changes.clear();
         self.events.clear();
+        self.last_events.clear();
         Ok(())
     }
 

@@ -4,15 +4,17 @@ mod migration;
 mod read;
 mod seat;
 mod setup;
+mod sight;
 mod turn;
 
 use alloc::{string::String, vec::Vec};
 
 pub use self::{
     migration::{Handover, Leftover, Migration},
-    read::{Outcome, Queries, Sight},
+    read::{Outcome, Queries},
     seat::{Holder, Seat, SeatChange, SeatInfo},
     setup::{Rule, SeatOption, Setup, SetupError},
+    sight::{Hidden, Sight},
     turn::Turn,
 };
 use crate::{Calendar, Portable, World, pack::Intake};
@@ -74,7 +76,8 @@ pub trait Game: World {
     }
 
     /// Hides what a seat may not see. Only thin clients are held to it: one that simulates has the whole world.
-    fn sight(&self, _seat: Seat, _sight: &mut Sight) {}
+    /// `None` is an observer in a room that keeps secrets, and may be any of its players in another window.
+    fn sight(&self, _seat: Option<Seat>, _sight: &mut Sight<'_, Self::Event>) {}
 
     /// Finishes taking over a save from another version of the game, or one with other packs. All that has kept its
     /// name is in place, and what is new has its default. As in [`start`](Self::start), spawns take effect at once and

@@ -41,7 +41,7 @@ fn transcript(simulation: &mut dyn Simulation) -> Vec<Result<String, Fault>> {
             shown(simulation.save(0)),
             shown(simulation.suggest(Seat(1))),
             shown(simulation.query("lead", Seat(1), &[0])),
-            shown(simulation.sight(Seat(1))),
+            shown(simulation.sight(Some(Seat(1)))),
             shown(simulation.branch(1, Node::Chunk(1, 0))),
             shown(simulation.restore(0)),
             shown(simulation.patch(0, &[(deck, vec![7])].into())),

@@ -1,7 +1,5 @@
 //! What a game sees of a match, and its read side.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use phalanx_core::{
     schema::{PartKind, Shape},
     *,
@@ -88,12 +86,12 @@ impl Game for Duel {
         seats.iter().any(|seat| seat.holder == Holder::Empty)
     }
 
-    fn sight(&self, seat: Seat, sight: &mut Sight) {
-        sight.hide_rows(&self.fighters, |row| row != seat.index());
+    fn sight(&self, seat: Option<Seat>, sight: &mut Sight<'_, Self::Event>) {
+        sight.hide_rows(&self.fighters, |row| Some(row) != seat.map(Seat::index));
         sight.hide_column(&self.fighters.secret);
         sight.hide_cells(&self.fog, |cell| cell.x == 2);
         sight.hide_value(&self.deck);
-        sight.hide_entries(&self.hands, |&holder, _| holder != seat);
+        sight.hide_entries(&self.hands, |&holder, _| Some(holder) != seat);
     }
 }
 
@@ -188,14 +186,19 @@ fn queries_and_suggestions_read_without_opening_a_turn() {
 #[test]
 fn sight_names_columns_as_the_description_numbers_them() {
     let mut engine = duel();
-    let (sight, parts) = (engine.sight(Seat(1)).unwrap(), engine.describe().unwrap().parts);
+    let (sight, parts) = (engine.sight(Some(Seat(1))).unwrap(), engine.describe().unwrap().parts);
     let names =
         parts.iter().flat_map(|part| part.columns.iter().map(|column| format!("{}.{}", part.name, column.name)));
     let names: Vec<_> = names.collect();
     let place = |name: &str| names.iter().position(|known| known == name).unwrap() as u32;
-    assert_eq!(sight.columns, BTreeSet::from([place("fighters.secret"), place("deck.value")]));
-    assert_eq!(sight.rows, BTreeMap::from([(place("fighters.id"), vec![1]), (place("fog.cells"), vec![0b10_0100, 1])]));
-    assert_eq!(sight.entries, BTreeMap::from([(place("hands.entries"), [Seat(0).to_bytes()].into())]));
+    let expected = [
+        Hidden::Rows(place("fighters.id"), vec![1]),
+        Hidden::Column(place("fighters.secret")),
+        Hidden::Rows(place("fog.cells"), vec![0b10_0100, 1]),
+        Hidden::Column(place("deck.value")),
+        Hidden::Entries(place("hands.entries"), vec![Seat(0).to_bytes()]),
+    ];
+    assert_eq!(sight, expected);
 }
 
 #[test]

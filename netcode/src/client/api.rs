@@ -5,9 +5,9 @@ use std::{sync::Arc, time::Duration};
 use phalanx_core::{Fault, Print, Refusal, Setup, Stepped};
 
 use crate::{
-    Command, Desync, Entry, GameId, Platform, Report, Settings, Token,
+    Command, Denial, Desync, Entry, GameId, Platform, Report, Settings, Token,
     file::{Ending, ReplayError},
-    limits::{CHECKPOINT_BYTES, MAX_BAD_SNAPSHOTS, MAX_COMMAND_BYTES, MAX_TEXT_BYTES},
+    limits::{CHECKPOINT_BYTES, MAX_BAD_SNAPSHOTS, MAX_TEXT_BYTES},
     wire::{Gauge, Lobby, Said, SavedSeats, Status, Waiting, Wish},
 };
 
@@ -145,7 +145,7 @@ pub enum Event {
         stepped: Stepped,
         /// Its print, if it is a turn that is compared.
         print: Option<Print>,
-        /// Every seat's commands in it.
+        /// Every seat's commands in it. A thin client gets only its own, without their bytes.
         commands: Vec<Command>,
     },
     /// The world has run ahead to this turn, or was rolled back and has run to it again. Draw it as it is now.
@@ -183,6 +183,8 @@ pub enum Event {
     Report(Box<Report>),
     /// The answer to [`Client::ask_gauges`](super::Client::ask_gauges): each seat that has a client.
     Gauges(Vec<Gauge>),
+    /// The answer to the question with this number from [`Client::ask`](super::Client::ask), or why there is none.
+    Answer(u32, Result<Vec<u8>, String>),
     /// The client has left, and nothing more will happen.
     Left,
 }
@@ -266,8 +268,8 @@ pub enum ClientError {
     #[error("lost the relay at {0}: {1}")]
     Lost(String, String),
     /// The room closed the link for good, and said why.
-    #[error("the relay refused: {}", .0.replace(char::is_control, " "))]
-    Denied(String),
+    #[error("the relay refused: {0}")]
+    Denied(Denial),
     /// The relay sent what it must not.
     #[error("the relay broke the protocol: {0}")]
     Protocol(String),
@@ -295,13 +297,13 @@ pub enum SendError {
     /// Controls and messages are not kept for later, as commands are.
     #[error("the client is not connected")]
     NotConnected,
-    /// The command is over [`MAX_COMMAND_BYTES`].
-    #[error("the command has {0} bytes, and the limit is {MAX_COMMAND_BYTES}")]
-    TooLarge(usize),
+    /// The command has so many bytes, and the relay's limit is so many.
+    #[error("the command has {0} bytes, and the limit is {1}")]
+    TooLarge(usize, usize),
     /// The message is over [`MAX_TEXT_BYTES`].
     #[error("the message has {0} bytes, and the limit is {MAX_TEXT_BYTES}")]
     TooLong(usize),
-    /// [`MAX_PENDING_BYTES`](crate::limits::MAX_PENDING_BYTES) of commands wait to be sealed.
+    /// Several turns' worth of commands wait to be sealed, or too many questions for their answers.
     #[error("too many commands wait to be played; try again after a few turns")]
     Backlog,
 }

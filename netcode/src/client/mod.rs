@@ -10,11 +10,12 @@ mod predict;
 mod receive;
 mod repair;
 mod replica;
+mod thin;
 mod transfer;
 
 use std::{collections::VecDeque, time::Duration};
 
-use phalanx_core::{Fault, Portable, Seat, Simulation, Spot};
+use phalanx_core::{Fault, Portable, Refusal, Seat, Simulation, Spot};
 
 pub use self::api::{
     ClientConfig, ClientError, Cue, CueState, Delay, Event, Lane, Opening, Progress, Repair, SendError, Stats, Transmit,
@@ -25,6 +26,7 @@ use self::{
     predict::Prediction,
     repair::Cases,
     replica::Replica,
+    thin::Thin,
     transfer::{Load, Transfer},
 };
 use crate::{
@@ -72,6 +74,9 @@ pub struct Client<S> {
     outgoing: Outgoing,
     prediction: Prediction,
     cases: Cases,
+    thin: Thin,
+    /// For a referee: every seat's refusals since it last looked, each with its sequence number.
+    overheard: Option<Vec<(Seat, u64, Refusal)>>,
     /// What the room wants, and what is ready to be supplied before that.
     wanted: Vec<Want>,
     loads: VecDeque<Load>,
@@ -112,6 +117,7 @@ fn hello() -> Up {
 impl<S: Simulation> Client<S> {
     /// A client that is about to connect. If it opens the room with a save, that is played first.
     pub fn new(mut simulation: S, mut config: ClientConfig) -> Result<Self, ClientError> {
+        config.record &= !config.wish.thin;
         let (origin, save) = match std::mem::replace(&mut config.opening, Opening::None) {
             Opening::None => (Origin::Existing, None),
             Opening::Lobby(setup, settings) => {
@@ -145,6 +151,8 @@ impl<S: Simulation> Client<S> {
             outgoing: Outgoing::default(),
             prediction: Prediction::default(),
             cases: Cases::default(),
+            thin: Thin::default(),
+            overheard: None,
             wanted: Vec::new(),
             loads: VecDeque::new(),
             transfer: None,
@@ -169,7 +177,7 @@ impl<S: Simulation> Client<S> {
         let (id, room) = (MatchId(self.config.session.to_le_bytes()), self.config.room.clone());
         let print = self.simulation.print(ledger.turn)?;
         let world = self.config.record.then(|| self.simulation.save(ledger.turn)).transpose()?;
-        let locked = self.config.wish.password.is_some();
+        let locked = self.config.wish.password.is_some() || self.config.wish.ticket.is_some();
         self.adopt(Header { id, room, settings, locked, ..save.header().clone() }, ledger, print, world.as_deref())?;
         if let Some(replica) = &mut self.replica {
             save.open_entries()
@@ -290,6 +298,9 @@ impl<S: Simulation> Client<S> {
 
     /// A save of the match as this client has it, at any time once it has a world. Any relay can resume from it.
     pub fn save(&mut self) -> Result<Vec<u8>, Fault> {
+        if self.is_thin() {
+            return Err(Fault::Unsupported);
+        }
         self.replica.as_ref().ok_or(Fault::NotStarted)?.save(&mut self.simulation)
     }
 
@@ -315,8 +326,11 @@ impl<S: Simulation> Client<S> {
             (self.link, self.heard, self.reached) = (Link::Joining, now, true);
             let ClientConfig { name, platform, game, token, session, mut wish, assets, .. } = self.config.clone();
             wish.seat = self.seat.or(wish.seat);
-            let (origin, claimed, position) =
-                (self.origin.clone(), self.claimed, self.replica.as_ref().map(Replica::position));
+            let (origin, claimed, position) = (
+                self.origin.clone(),
+                self.claimed,
+                self.replica.as_ref().filter(|_| !wish.thin).map(Replica::position),
+            );
             let join = Join {
                 name,
                 platform,
@@ -346,7 +360,7 @@ impl<S: Simulation> Client<S> {
             (Ok(Some(message)), Lane::Bulk) => self.bulk_message(now, message),
             (Ok(Some(message)), Lane::Turns) => {
                 self.heard = now;
-                self.receive(now, message)
+                self.receive(now, message, bytes.len())
             }
         };
         handled.unwrap_or_else(|error| self.fail(error));
@@ -408,7 +422,10 @@ impl<S: Simulation> Client<S> {
     fn work(&mut self, now: Duration) -> Result<(), ClientError> {
         let silent = |heard: Duration| now >= heard + self.timeout;
         if !matches!(self.link, Link::Resting(_)) && silent(self.heard) {
-            self.lose(now, format!("it was silent for {:?}", self.timeout));
+            // A `Duration`'s own formatting would add 3 KB to a browser's download.
+            let millis = self.timeout.as_millis() as u32;
+            let (count, unit) = if millis.is_multiple_of(1000) { (millis / 1000, "s") } else { (millis, "ms") };
+            self.lose(now, format!("it was silent for {count}{unit}"));
         } else if self.transfer.as_ref().is_some_and(|transfer| silent(transfer.heard)) {
             self.bulk_closed(now, "it was silent");
         } else if self.move_at.take_if(|at| now >= *at).is_some() && self.dial.move_on() {
@@ -499,6 +516,7 @@ impl<S: Simulation> Client<S> {
     fn drop_duties(&mut self) {
         (self.wanted, self.loads, self.cases) = Default::default();
         self.end_transfer();
+        self.drop_questions();
     }
 
     fn finish(&mut self) {
@@ -509,5 +527,25 @@ impl<S: Simulation> Client<S> {
     fn fail(&mut self, error: ClientError) {
         self.disconnect(Link::Ended);
         self.failure = Some(error);
+    }
+}
+
+/// What a referee needs of the client inside it.
+impl<S: Simulation> Client<S> {
+    pub(crate) fn overhear(&mut self) {
+        self.overheard = Some(Vec::new());
+    }
+
+    pub(crate) fn take_overheard(&mut self) -> Vec<(Seat, u64, Refusal)> {
+        self.overheard.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    pub(crate) fn has_events(&self) -> bool {
+        !self.events.is_empty()
+    }
+
+    pub(crate) fn parts(&mut self) -> Option<(&mut dyn Simulation, &Header, &Ledger)> {
+        let replica = self.replica.as_ref()?;
+        Some((&mut self.simulation, &replica.header, &replica.played))
     }
 }

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Command, Entry, Ledger, Patience, Settings,
     limits::*,
-    wire::{Packet, Seating},
+    wire::{Budget, Packet, Seating},
 };
 
 #[derive(Default)]
@@ -32,6 +32,7 @@ pub(super) struct Outgoing {
     pub prints: VecDeque<Print>,
     pub clock: Clock,
     pub round_trip: Duration,
+    budget: Budget,
 }
 
 struct Held {
@@ -45,11 +46,24 @@ struct Held {
 }
 
 impl Outgoing {
-    pub fn give(&mut self, command: Vec<u8>, births: Option<&Births>) -> Result<u64, SendError> {
-        if command.len() > MAX_COMMAND_BYTES {
-            return Err(SendError::TooLarge(command.len()));
+    pub fn check_size(&self, bytes: usize) -> Result<(), SendError> {
+        let limit = self.budget.command as usize;
+        if bytes > limit { Err(SendError::TooLarge(bytes, limit)) } else { Ok(()) }
+    }
+
+    /// A relay has said how much it takes. A command that was given under another's higher limit is sent void.
+    pub fn set_budget(&mut self, Budget { command, turn }: Budget) {
+        let command = command.min(MAX_COMMAND_BYTES as u32);
+        let turn = turn.clamp(command + COMMAND_OVERHEAD as u32, MAX_SEAT_BYTES_PER_TURN as u32);
+        self.budget = Budget { command, turn };
+        for held in self.held.iter_mut().filter(|held| held.bytes.len() > command as usize) {
+            self.weight -= std::mem::take(&mut held.bytes).len();
         }
-        if self.weight + weight(&command) > MAX_PENDING_BYTES {
+    }
+
+    pub fn give(&mut self, command: Vec<u8>, births: Option<&Births>) -> Result<u64, SendError> {
+        self.check_size(command.len())?;
+        if self.weight + weight(&command) > PENDING_TURNS * self.budget.turn as usize {
             return Err(SendError::Backlog);
         }
         self.weight += weight(&command);
@@ -86,7 +100,7 @@ impl Outgoing {
     /// The commands after sequence number `after` that the room will seal in a turn, if they reach it in time.
     pub fn due(&self, seat: Seat, after: u64, turn: u64) -> Vec<Command> {
         let sent = (self.accepted + 1..).zip(self.held.iter().take(self.sent)).skip_while(|held| held.0 <= after);
-        let mut budget = MAX_SEAT_BYTES_PER_TURN;
+        let mut budget = self.budget.turn as usize;
         let fitting = sent.map_while(|(sequence, held)| {
             budget = budget.checked_sub(weight(&held.bytes)).filter(|_| held.turn <= turn)?;
             Some(Command { seat, sequence, bytes: held.bytes.clone() })
@@ -123,7 +137,7 @@ impl Outgoing {
             Entry::Turn(_) if settings.patience != Patience::Unlimited => {
                 self.clock.sealed(now, head.turn, head.speed.period())
             }
-            Entry::Speed(_) | Entry::Pause(_) | Entry::Away(..) | Entry::Epoch(_) => self.clock.stop(),
+            Entry::Speed(_) | Entry::Pause(_) | Entry::Away(..) | Entry::Epoch(_) | Entry::Hold(_) => self.clock.stop(),
             _ => {}
         }
     }
@@ -169,7 +183,8 @@ impl Outgoing {
     pub fn packet(&mut self, now: Duration, target: u64, delay: u16, last_turn: u64, prompt: bool) -> Option<Packet> {
         let clocked = self.clock.turn(now).map(|turn| turn + u64::from(delay));
         let advance = clocked.unwrap_or(target).min(last_turn).saturating_sub(self.upto).min(u32::MAX.into());
-        let (mut commands, mut budget) = (Vec::new(), if advance > 0 || prompt { MAX_SEAT_BYTES_PER_TURN } else { 0 });
+        let (mut commands, mut budget) =
+            (Vec::new(), if advance > 0 || prompt { self.budget.turn as usize } else { 0 });
         while let Some(held) =
             self.held.get_mut(self.sent).filter(|it| weight(&it.bytes) <= budget && it.unborn.is_empty())
         {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use phalanx_core::{Fault, Retention, Simulation};
+use phalanx_core::{Fault, Print, Retention, Simulation, Stepped};
 
 use super::{Client, ClientError, Event, Lane, Link, Progress};
 use crate::{
@@ -22,6 +22,8 @@ impl<S: Simulation> Client<S> {
             return Ok(());
         } else if self.replica.as_ref().is_none_or(|replica| replica.next().is_none()) {
             return Ok(());
+        } else if self.is_thin() {
+            return self.play_frame(now);
         }
         let (guessed, mut refusals) = self.meet_next_entry()?.map(|guess| (guess.stepped, guess.refusals)).unzip();
         let was_guessed = guessed.is_some();
@@ -30,25 +32,39 @@ impl<S: Simulation> Client<S> {
         let played = replica.play_next(&mut self.simulation, guessed, |command, refusal| {
             if Some(command.seat) == self.seat {
                 refusals.get_or_insert_default().push((command.sequence, refusal));
+            } else if let Some(overheard) = &mut self.overheard {
+                overheard.push((command.seat, command.sequence, refusal));
             }
         })?;
         let Some((entry, stepped)) = played else { return Ok(()) };
         let (turn, (printed, print)) = (replica.played.turn, replica.printed);
-        for (sequence, refusal) in refusals.into_iter().flatten() {
-            self.events
-                .extend(self.outgoing.explain(sequence, refusal).map(|refusal| Event::Refused { sequence, refusal }));
-        }
+        self.tell_refusals(refusals.unwrap_or_default());
         if self.recorder.is_some() {
             self.record(&Record::Entry(entry.clone()))?;
         }
+        let print = (stepped.is_some() && printed == turn).then_some(print);
+        if let Some(print) = print {
+            self.outgoing.prints.extend((self.link == Link::Playing && !self.cases.is_odd()).then_some(print));
+            self.record(&Record::Print(turn, print))?;
+        }
+        if stepped.is_some() {
+            self.record_world(turn)?;
+        }
+        self.announce(now, entry, stepped, print, was_guessed)
+    }
+
+    /// Tells of an entry that was played.
+    pub(super) fn announce(
+        &mut self,
+        now: Duration,
+        entry: Entry,
+        stepped: Option<Stepped>,
+        print: Option<Print>,
+        was_guessed: bool,
+    ) -> Result<(), ClientError> {
         match (entry, stepped) {
             (Entry::Turn(commands), Some(stepped)) => {
-                let print = (printed == turn).then_some(print);
-                if let Some(print) = print {
-                    self.outgoing.prints.extend((self.link == Link::Playing && !self.cases.is_odd()).then_some(print));
-                    self.record(&Record::Print(turn, print))?;
-                }
-                self.record_world(turn)?;
+                let turn = stepped.turn;
                 self.caps_speed = Some(stepped.caps_speed);
                 self.confirm(now, &stepped, was_guessed)?;
                 self.events.push_back(Event::Turn { stepped, print, commands });

@@ -12,12 +12,12 @@ use crate::{
     wire::{self, Down, Origin, PROTOCOL, Source, Up, Want, Welcome},
 };
 
-fn broken<T>(problem: impl ToString) -> Result<T, ClientError> {
+pub(super) fn broken<T>(problem: impl ToString) -> Result<T, ClientError> {
     Err(ClientError::Protocol(problem.to_string()))
 }
 
 impl<S: Simulation> Client<S> {
-    pub(super) fn receive(&mut self, now: Duration, message: Down) -> Result<(), ClientError> {
+    pub(super) fn receive(&mut self, now: Duration, message: Down, bytes: usize) -> Result<(), ClientError> {
         let event = match message {
             Down::Hello { protocol, .. } if (PROTOCOL.0..=PROTOCOL.1).contains(&protocol) => {
                 // Until the room has the match, it does not know the match's timeout either.
@@ -47,7 +47,7 @@ impl<S: Simulation> Client<S> {
             Down::Report(report) => Some(self.reported(report)?),
             _ if self.link == Link::Leaving => None,
             Down::Entry { .. } | Down::Backlog(_) | Down::More if self.cases.is_rejoining() => None,
-            Down::Case(number, summons) => {
+            Down::Case(number, summons) if !self.is_thin() => {
                 self.summoned(now, number, summons);
                 None
             }
@@ -72,6 +72,15 @@ impl<S: Simulation> Client<S> {
             }
             Down::Welcome(welcome) if self.link == Link::Joining => return self.welcome(now, *welcome),
             Down::Entry { entry, check, unproven } => return self.entry(now, entry, check, unproven),
+            Down::Frame(frame) => return self.take_frame(now, *frame, bytes),
+            Down::Answer(number, answer) => {
+                self.answered(number, Ok(answer));
+                None
+            }
+            Down::Unanswered(number, why) => {
+                self.answered(number, Err(why));
+                None
+            }
             Down::Timing { since, lateness } => {
                 self.outgoing.correct(since, lateness, self.delays().0);
                 None
@@ -87,7 +96,7 @@ impl<S: Simulation> Client<S> {
                 let known = if let Want::Asset(digest) = want {
                     self.config.game.assets().any(|own| own == digest)
                 } else {
-                    true
+                    !self.is_thin()
                 };
                 self.wanted.retain(|earlier| *earlier != want && !matches!(earlier, Want::History(_)));
                 self.wanted.extend(known.then_some(want));
@@ -108,7 +117,7 @@ impl<S: Simulation> Client<S> {
     }
 
     fn welcome(&mut self, now: Duration, welcome: Welcome) -> Result<(), ClientError> {
-        let Welcome { header, seat, source, newest, diverged } = welcome;
+        let Welcome { header, seat, source, newest, diverged, budget } = welcome;
         header.check().or_else(broken)?;
         if header.game.difference("the room", &self.config.game).is_some()
             || seat
@@ -119,7 +128,7 @@ impl<S: Simulation> Client<S> {
         if matches!(self.origin, Origin::Save(_))
             && self.replica.as_ref().is_some_and(|saved| saved.header.setup != header.setup)
         {
-            return Err(ClientError::Denied(format!("room {:?} has another match than the save", header.room)));
+            return Err(ClientError::Denied(format!("room {:?} has another match than the save", header.room).into()));
         }
         self.dial.arrived(&header.settings.relays);
         self.events.extend(std::mem::take(&mut self.interrupted).then_some(Event::Reconnected));
@@ -131,11 +140,14 @@ impl<S: Simulation> Client<S> {
         if let Some(seating) = seat {
             self.outgoing.seated(seating, self.claimed.is_some() && self.seat == Some(seating.seat));
         }
+        self.outgoing.set_budget(budget);
         (self.seat, self.claimed) = (seat.map(|seating| seating.seat), seat.map(|seating| seating.claimed));
         (self.timeout, self.origin, self.newest, self.move_at) =
             (header.settings.timeout(), Origin::Known, newest, None);
         self.wanted.retain(|want| matches!(want, Want::Asset(_)));
         match source {
+            Source::View(view) if self.is_thin() && view.ledger.fits(&header) => self.take_view(header, *view)?,
+            _ if self.is_thin() => return broken("a thin client was welcomed without a view"),
             Source::Own if self.replica.as_ref().is_some_and(|own| own.header == header) => self.ready(),
             Source::Setup => {
                 self.simulation.start(&header.setup)?;
@@ -202,7 +214,8 @@ impl<S: Simulation> Client<S> {
     }
 
     fn entry(&mut self, now: Duration, entry: Entry, check: [u8; 2], unproven: Option<u32>) -> Result<(), ClientError> {
-        let Some(replica) = self.replica.as_mut().filter(|_| self.link == Link::Playing) else {
+        let Some(replica) = self.replica.as_mut().filter(|_| self.link == Link::Playing && !self.config.wish.thin)
+        else {
             return broken("an entry came out of order");
         };
         replica.log.append(entry.clone()).or_else(broken)?;

@@ -70,6 +70,15 @@ impl Replica {
         Ok(Some((entry, stepped)))
     }
 
+    /// For a thin client: goes past the next entry, which is this one, and keeps nothing of it. Returns the last turn.
+    pub fn pass(&mut self, entry: &Entry, mirror: &mut dyn Simulation) -> Result<u64, Fault> {
+        entry.play(mirror, |_, _| ())?;
+        self.played.append(entry).expect("the log took this entry in");
+        let played = self.played.entries;
+        self.log.trim(|dropped, _| dropped < played);
+        Ok(self.played.turn)
+    }
+
     /// The number of entries right after a turn that was played, if the log still reaches there.
     pub fn entries_at(&self, turn: u64) -> Option<u64> {
         if turn == self.played.turn {

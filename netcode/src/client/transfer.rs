@@ -161,7 +161,7 @@ impl<S: Simulation> Client<S> {
                     self.events.extend(is_world.then_some(Event::Progress(Progress::Snapshot(received as u64, len))));
                 }
             }
-            (Down::Denied(reason) | Down::Retry(reason), _) => self.bulk_closed(now, &reason),
+            (Down::Denied(crate::Denial { reason, .. }) | Down::Retry(reason), _) => self.bulk_closed(now, &reason),
             _ => {}
         }
         Ok(())

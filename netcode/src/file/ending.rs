@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use phalanx_core::{Print, Simulation, Stepped};
 
 use super::{
-    Error, Reader, ReplayError, Snapshot, Writer,
+    Error, Reader, Record, ReplayError, Snapshot, Writer,
     timeline::{Index, check},
 };
 use crate::{GameId, Header, Ledger, log::Log};
@@ -19,6 +19,7 @@ pub struct Ending {
     /// It starts at the snapshot.
     pub(crate) log: Log,
     pub(crate) prints: BTreeMap<u64, Print>,
+    pub(crate) has_result: bool,
     /// What goes on after the last good record, and the bytes up to there.
     pub(crate) writer: Writer,
     pub(crate) len: usize,
@@ -51,7 +52,16 @@ impl Ending {
         });
         let (turn, world, log) = usable.next().expect("the reader went on from the setup or a rebase");
         let prints = index.prints.range(turn..).map(|(&turn, &print)| (turn, print)).collect();
-        Self { header, snapshot: world.snapshot(file), log, prints, writer: index.writer.clone(), len: index.len }
+        let has_result = index.notes.iter().any(|(_, note)| matches!(note, Record::Result(_)));
+        Self {
+            header,
+            snapshot: world.snapshot(file),
+            log,
+            prints,
+            has_result,
+            writer: index.writer.clone(),
+            len: index.len,
+        }
     }
 
     /// What the match started from.

@@ -13,7 +13,7 @@ pub use self::{
     timeline::{Landmark, Playhead, ReplayError, Replayed, Timeline},
 };
 use crate::{
-    Desync, Entry, Header, Ledger, Report, Settings,
+    Desync, Entry, Header, Ledger, MatchResult, Report, Settings,
     bulk::Packed,
     limits::{MAX_COMPRESSION_RATIO, MAX_RECORD_BYTES, SNAPSHOT_BYTES_PER_TURN},
 };
@@ -32,6 +32,7 @@ const REBASE: u8 = 5;
 const DISCREDITED: u8 = 6;
 const REPORT: u8 = 7;
 const UNPROVEN: u8 = 8;
+const RESULT: u8 = 9;
 const OPTIONAL: u8 = 0x80;
 
 /// What a file holds after its header.
@@ -54,6 +55,8 @@ pub enum Record {
     Report(Box<Report>),
     /// The prints and snapshots so far from this turn on may not follow from the stream, and are void. A rebase follows.
     Unproven(u64),
+    /// How the match ended, by its referee. It may be played on after that.
+    Result(MatchResult),
 }
 
 /// A world, compressed, with the ledger right after its turn.
@@ -167,6 +170,7 @@ impl Writer {
             Record::Discredited(entries) => self.write(DISCREDITED, entries, out),
             Record::Desync(desync) => self.write(DESYNC, desync, out),
             Record::Unproven(turn) => self.write(UNPROVEN, turn, out),
+            Record::Result(result) => self.write(RESULT, result, out),
             Record::Report(report) => self.write(REPORT, report, out),
         }
     }
@@ -303,6 +307,7 @@ impl<'a> Reader<'a> {
             DISCREDITED => Record::Discredited(u64::from_bytes(body)?),
             UNPROVEN => Record::Unproven(u64::from_bytes(body)?),
             REPORT => Record::Report(Portable::from_bytes(body)?),
+            RESULT => Record::Result(MatchResult::from_bytes(body)?),
             OPTIONAL.. => return Ok(None),
             _ => return Err(format!("its kind, {kind}, is unknown to this build").into()),
         };

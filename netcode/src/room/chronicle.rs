@@ -5,13 +5,13 @@ use std::sync::Arc;
 use phalanx_core::{Holder, Portable, Seat};
 
 use super::{
-    Action,
+    Action, Pass,
     jury::Jury,
     links::{Links, Member},
     secrets::Secrets,
 };
 use crate::{
-    Digest, Entry, Header, Ledger, StreamError,
+    Denial, DenialKind, Digest, Entry, Header, Ledger, MatchId, StreamError,
     file::{self, Ending, Reader, Record, Snapshot, Writer},
     log::Log,
 };
@@ -40,6 +40,10 @@ impl Stored {
         self.ending.ledger().seats.iter().any(|seat| seat.token == Some(token))
     }
 
+    pub(super) fn id(&self) -> MatchId {
+        self.ending.header.id
+    }
+
     /// Whether every seat was given up on purpose, and none by this client.
     pub(super) fn is_abandoned(&self, by: &Member) -> bool {
         !self.knows(by.token) && self.ending.ledger().seats.iter().all(|seat| !seat.is_reserved())
@@ -55,6 +59,7 @@ pub(super) struct Chronicle {
     pub snapshot: Option<Arc<Snapshot>>,
     /// Whether the journal's stream starts at the setup, so that a client can play it from there.
     pub from_setup: bool,
+    pub has_result: bool,
     writer: Writer,
 }
 
@@ -67,15 +72,24 @@ impl Chronicle {
         links.actions.extend((!secrets.is_empty()).then(|| Action::Secrets(header.id, secrets.to_bytes())));
         links.actions.extend([Action::Begin(Box::new(header.clone())), Action::Journal(bytes)]);
         let (log, jury) = (Log::new(Ledger::new(&header)), Jury::default());
-        Self { header, log, jury, secrets, snapshot: None, from_setup: true, writer }
+        Self { header, log, jury, secrets, snapshot: None, from_setup: true, has_result: false, writer }
     }
 
     pub fn resume(Stored { ending, secrets, .. }: Stored, links: &mut Links) -> Self {
-        let Ending { header, snapshot, log, prints, writer, len } = ending;
+        let Ending { header, snapshot, log, prints, has_result, writer, len } = ending;
         links.actions.push_back(Action::Resume(header.id, len as u64));
         let mut jury = Jury::default();
         prints.range(..=log.head().turn).for_each(|(&turn, &print)| jury.agree(turn, print));
-        Self { header, log, jury, secrets, from_setup: snapshot.is_none(), snapshot: snapshot.map(Arc::new), writer }
+        Self {
+            header,
+            log,
+            jury,
+            secrets,
+            from_setup: snapshot.is_none(),
+            snapshot: snapshot.map(Arc::new),
+            has_result,
+            writer,
+        }
     }
 
     /// Goes on from a client's save, whatever came before.
@@ -128,30 +142,34 @@ impl Chronicle {
         records.iter().for_each(|record| self.journal(record, links));
     }
 
-    pub fn set_seat_password(&mut self, seat: Seat, password: Option<&String>, links: &mut Links) {
-        if self.secrets.set_seat(seat, password) {
+    /// Changes the secrets. `change` returns whether it did, in which case they are stored anew.
+    pub fn change_secrets(&mut self, links: &mut Links, change: impl FnOnce(&mut Secrets) -> bool) {
+        if change(&mut self.secrets) {
             links.actions.push_back(Action::Secrets(self.header.id, self.secrets.to_bytes()));
         }
     }
 
     /// The seat that a member is entitled to; none for an observer. `taken` says which seats have a client now.
-    pub fn seat_for(&self, member: &Member, taken: impl Fn(Seat) -> bool) -> Result<Option<Seat>, String> {
+    pub fn seat_for(&self, member: &Member, taken: impl Fn(Seat) -> bool) -> Result<Option<Seat>, Denial> {
         let (join, wish, ledger) = (&member.join, &member.join.wish, self.ledger());
         let wished = wish.seat.and_then(|seat| Some((seat, ledger.seats.get(seat.index())?)));
         if let Some(((seat, record), claimed)) = wished.zip(join.claimed)
             && record.session != join.session
             && record.claimed > claimed
         {
-            let what =
-                if record.token.is_some() { "another client has taken it" } else { "the host has removed its player" };
-            return Err(format!("seat {seat} is no longer this client's: {what}"));
+            let (kind, what) = match record.token {
+                Some(_) => (DenialKind::Replaced, "another client has taken it"),
+                None => (DenialKind::Removed, "the host has removed its player"),
+            };
+            return Err(Denial::new(kind, format!("seat {seat} is no longer this client's: {what}")));
         }
         if let Some((seat, _)) = ledger.each_seat().find(|(_, record)| record.token == Some(member.token)) {
             return Ok((!wish.observe).then_some(seat));
         }
-        self.secrets.check_room(wish.password.as_ref())?;
-        if wish.observe {
-            return Ok(None);
+        let pass = self.secrets.check_entry(member)?;
+        let own = pass.and_then(|pass| self.secrets.seat_of(pass)).filter(|seat| seat.index() < ledger.seats.len());
+        if wish.observe || own.is_some() {
+            return Ok(own.filter(|_| !wish.observe));
         }
         if let Some(((seat, _), password)) =
             wished.zip(wish.seat_password.as_ref()).filter(|claim| self.secrets.guards(claim.0.0))
@@ -160,7 +178,7 @@ impl Chronicle {
                 .secrets
                 .opens(seat, password)
                 .then_some(Some(seat))
-                .ok_or(format!("the password of seat {seat} is wrong"));
+                .ok_or(Denial::new(DenialKind::WrongPassword, format!("the password of seat {seat} is wrong")));
         }
         let free = ledger
             .each_seat()
@@ -175,6 +193,11 @@ impl Chronicle {
             )
         });
         let full = "every seat is taken, or kept for its token or password; join as an observer instead";
-        best.map(|(seat, _)| Some(seat)).ok_or(full.into())
+        match (best.map(|(seat, _)| seat), pass) {
+            (best, Some(&Pass { seat: Some(bound), .. })) if best != Some(bound) => {
+                Err(Denial::new(DenialKind::Full, format!("the ticket is for seat {bound}, which is not free")))
+            }
+            (best, _) => best.map(Some).ok_or(Denial::new(DenialKind::Full, full)),
+        }
     }
 }

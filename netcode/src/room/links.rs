@@ -8,10 +8,11 @@ use std::{
 use bytes::Bytes;
 use phalanx_core::{Portable, Seat};
 
-use super::{Action, Link, transfer::Transfer};
+use super::{Action, Doorman, Link, Pass, RoomLimits, transfer::Transfer};
 use crate::{
-    Claim, Digest,
+    Claim, Denial, DenialKind, Digest, ToReferee,
     limits::{TALK_BURST, TALK_INTERVAL},
+    referee::{Errand, Request},
     wire::{Down, Join},
 };
 
@@ -19,11 +20,17 @@ use crate::{
 pub(super) struct Links {
     pub peers: BTreeMap<Link, Peer>,
     pub actions: VecDeque<Action>,
+    pub limits: RoomLimits,
+    /// Whether the relay has referees.
+    pub refereed: bool,
 }
 
 pub(super) struct Peer {
     pub role: Role,
+    pub opened: Duration,
     pub heard: Duration,
+    /// Until it has asked to join.
+    pub doorman: Option<Box<dyn Doorman>>,
 }
 
 pub(super) enum Role {
@@ -38,6 +45,8 @@ pub(super) enum Role {
 pub(super) struct Member {
     pub join: Join,
     pub token: Digest,
+    /// What its ticket says, or why it may have no place that its token does not hold already.
+    pub pass: Result<Option<Pass>, Denial>,
     /// Whether it has been let in, so that it may talk and hear.
     pub admitted: bool,
     pub seat: Option<Seat>,
@@ -54,7 +63,7 @@ pub(super) enum Cause {
     Done,
     /// It closed by itself, or was found dead.
     Lost,
-    Denied(String),
+    Denied(Denial),
     Retry(String),
 }
 
@@ -65,9 +74,23 @@ impl Cause {
 }
 
 impl Member {
-    pub fn new(join: Join) -> Self {
+    pub fn new(mut join: Join, doorman: Option<&dyn Doorman>) -> Self {
+        let (ticket, wish) = (join.wish.ticket.take(), &mut join.wish);
+        let guesses = wish.password.is_some() || wish.seat_password.is_some();
+        let pass = match doorman.map_or(Ok(None), |doorman| doorman.pass(ticket.as_deref())) {
+            Ok(None) if guesses && doorman.is_some_and(|doorman| !doorman.may_try_password()) => {
+                Err(Denial::new(DenialKind::Limit, "too many wrong passwords came from this address; try again later"))
+            }
+            pass => pass,
+        };
+        if let Ok(Some(pass)) = &pass {
+            // A pass has no use for a seat's password, and must not be a way to guess at others'.
+            (wish.seat, wish.observe, wish.seat_password) =
+                (pass.seat.or(wish.seat), wish.observe || pass.observe, None);
+            join.name = pass.name.clone().unwrap_or(join.name);
+        }
         let (token, zero) = (join.token.digest(), Duration::ZERO);
-        Self { join, token, admitted: false, seat: None, pinged: None, round_trip: zero, rested: zero }
+        Self { join, token, pass, admitted: false, seat: None, pinged: None, round_trip: zero, rested: zero }
     }
 
     pub fn claim(&self, seat: Seat) -> Claim {
@@ -104,9 +127,12 @@ impl Links {
         if let Role::Member(member) = &mut self.peers.get_mut(&link)?.role { Some(member) } else { None }
     }
 
-    /// Every member, in the order in which they connected.
+    /// Every member but the referee, in the order in which they connected.
     pub fn members(&self) -> impl DoubleEndedIterator<Item = (Link, &Member)> {
-        self.peers.keys().filter_map(|&link| Some((link, self.member(link)?)))
+        self.peers.range(..Link::of_referee(0)).filter_map(|(&link, peer)| match &peer.role {
+            Role::Member(member) => Some((link, &**member)),
+            _ => None,
+        })
     }
 
     pub fn member_links(&self) -> Vec<Link> {
@@ -116,7 +142,7 @@ impl Links {
     /// The other links of the same client process.
     pub fn twins(&self, link: Link) -> Vec<Link> {
         let client = |member: &Member| (member.token, member.join.session);
-        let own = self.member(link).map(client);
+        let own = self.member(link).filter(|_| !link.is_referee()).map(client);
         let twins = self.members().filter(|&(other, member)| other != link && Some(client(member)) == own);
         twins.map(|(other, _)| other).collect()
     }
@@ -156,7 +182,11 @@ impl Links {
     pub fn close(&mut self, link: Link, cause: Cause) {
         let reason = match cause {
             Cause::Done | Cause::Lost => None,
-            Cause::Denied(reason) => Some((Down::Denied(reason.clone()), reason)),
+            Cause::Denied(denial) => {
+                let is_client = self.peers.contains_key(&link) && !link.is_referee();
+                self.actions.extend(is_client.then_some(Action::Denied(link, denial.kind)));
+                Some((Down::Denied(denial.clone()), denial.reason))
+            }
             Cause::Retry(reason) => Some((Down::Retry(reason.clone()), reason)),
         };
         reason.iter().for_each(|(message, _)| self.send(link, message));
@@ -164,6 +194,16 @@ impl Links {
             self.actions.push_back(Action::Close(link, reason.map(|reason| reason.1)));
             self.bulk_of(link).into_iter().for_each(|bulk| self.close(bulk, Cause::Done));
         }
+    }
+
+    pub fn ask_referee(&mut self, link: Link, errand: Errand) {
+        self.actions.push_back(Action::Referee(ToReferee(Request::Thin(link, errand))));
+    }
+
+    /// Drops the referee's links. `called` says whether the relay has been asked for it.
+    pub fn dismiss_referee(&mut self, called: bool) {
+        self.peers.retain(|link, _| !link.is_referee());
+        self.actions.extend(called.then_some(Action::DismissReferee));
     }
 
     pub fn journal(&mut self, mut bytes: Vec<u8>) {

@@ -5,14 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use phalanx_core::{Holder, Seat};
 
 use super::{
-    Link,
-    links::{Cause, Links},
+    Booking, Link, MANAGED,
+    links::{Cause, Links, Member},
     secrets::Secrets,
 };
 use crate::{
-    Header, MatchId,
-    stream::check_values,
-    wire::{self, Control, Down, Join, LobbySeat, Plan},
+    Denial, DenialKind, GameId, Header, MatchId,
+    wire::{self, Control, Down, LobbySeat, Plan},
 };
 
 pub(super) struct Lobby {
@@ -35,39 +34,61 @@ struct Player {
 }
 
 impl Lobby {
-    pub fn new(id: MatchId, room: &str, join: &Join, plan: Plan, former: Option<MatchId>) -> Result<Self, String> {
-        let (game, setup, settings) = (join.game.clone(), plan.setup.clone(), plan.settings.clone());
-        let locked = join.wish.password.is_some();
-        let header = Header { id, room: room.into(), game, setup, settings, claims: Vec::new(), host: None, locked };
-        header.check().and_then(|()| check_values(plan.options.iter().map(|option| &option.name)))?;
-        let secrets = Secrets::new(id, join.wish.password.as_ref());
-        Ok(Self { header, secrets, former, plan, players: Vec::new(), forced: false })
+    pub fn new(id: MatchId, room: &str, member: &Member, plan: Plan, former: Option<MatchId>) -> Result<Self, String> {
+        let secrets = Secrets::opened_by(id, member, member.join.wish.password.as_deref());
+        let lobby = Self { former, ..Self::of(id, room, member.join.game.clone(), plan, secrets) };
+        lobby.header.check().and_then(|()| lobby.plan.check()).map(|()| lobby)
     }
 
-    pub fn admit(&mut self, link: Link, links: &mut Links) -> Result<(), String> {
+    pub fn booked(room: &str, booking: &Booking) -> Self {
+        Self::of(booking.id, room, booking.game.clone(), booking.plan.clone(), booking.secrets.clone())
+    }
+
+    fn of(id: MatchId, room: &str, game: GameId, plan: Plan, secrets: Secrets) -> Self {
+        let (setup, settings, locked) = (plan.setup.clone(), plan.settings.clone(), secrets.is_locked());
+        let header = Header { id, room: room.into(), game, setup, settings, claims: Vec::new(), host: None, locked };
+        Self { header, secrets, former: None, plan, players: Vec::new(), forced: false }
+    }
+
+    pub fn admit(&mut self, link: Link, links: &mut Links) -> Result<(), Denial> {
         let Some(member) = links.member(link) else { return Ok(()) };
         let (wish, session) = (member.join.wish.clone(), member.join.session);
-        self.secrets.check_room(wish.password.as_ref())?;
+        let pass = self.secrets.check_entry(member)?.cloned();
         self.check_options(&wish.options)?;
-        let twin = |player: &Player| links.member(player.link).filter(|other| other.token == member.token);
+        let own = pass.as_ref().and_then(|pass| self.secrets.seat_of(pass));
+        let twin = |player: &Player| {
+            links.member(player.link).filter(|it| it.token == member.token || own == Some(player.seat))
+        };
         let earlier =
             self.players.iter().enumerate().find_map(|(index, player)| Some((index, twin(player)?.join.session)));
         let seat = match earlier {
             _ if wish.observe => None,
             Some((index, old_session)) => {
                 let reason = format!("another connection has taken seat {}", self.players[index].seat);
-                let cause = if old_session == session { Cause::Retry(reason) } else { Cause::Denied(reason) };
+                let cause = if old_session == session {
+                    Cause::Retry(reason)
+                } else {
+                    Cause::Denied(Denial::new(DenialKind::Replaced, reason))
+                };
                 links.close(std::mem::replace(&mut self.players[index].link, link), cause);
                 Some(self.players[index].seat)
             }
             None => {
                 let seat = self.free_seats().min_by_key(|&seat| wish.seat != Some(seat));
-                let seat = seat.ok_or("every seat is taken; join as an observer instead")?;
+                let seat =
+                    seat.ok_or(Denial::new(DenialKind::Full, "every seat is taken; join as an observer instead"))?;
+                if let Some(bound) = pass.as_ref().and_then(|pass| pass.seat).filter(|&bound| bound != seat) {
+                    return Err(Denial::new(
+                        DenialKind::Full,
+                        format!("the ticket is for seat {bound}, which is not free"),
+                    ));
+                }
                 if let Some(wished) = wish.seat.filter(|&wished| wished != seat) {
                     links.send(link, &Down::Notice(format!("seat {wished} is not free, so you have seat {seat}")));
                 }
                 self.players.push(Player { link, seat, ready: !wish.unready, wishes: wish.options });
                 self.secrets.set_seat(seat, wish.seat_password.as_ref());
+                self.secrets.set_account(seat, pass.as_ref());
                 Some(seat)
             }
         };
@@ -78,7 +99,9 @@ impl Lobby {
 
     pub fn remove(&mut self, link: Link, links: &mut Links) {
         if let Some(index) = self.players.iter().position(|player| player.link == link) {
-            self.secrets.set_seat(self.players.remove(index).seat, None);
+            let seat = self.players.remove(index).seat;
+            self.secrets.set_seat(seat, None);
+            self.secrets.set_account(seat, None);
             self.announce(links);
         }
     }
@@ -91,24 +114,28 @@ impl Lobby {
             Control::SetAi(..) | Control::Begin | Control::Kick(_) if self.header.host != Some(seat) => {
                 return Err("only the host can do that".into());
             }
+            Control::SetAi(..) | Control::Begin | Control::Kick(_) if self.secrets.managed => {
+                return Err(MANAGED.into());
+            }
             Control::SetAi(other, ai) => {
                 let taken = self.position(other).is_some();
                 let info = self.plan.setup.seats.get_mut(other.index()).filter(|_| !taken);
                 info.ok_or(format!("seat {other} is not free"))?.holder = if ai { Holder::Ai } else { Holder::Player };
             }
             Control::Begin => self.forced = true,
-            Control::Kick(other) => {
-                let index = self
-                    .position(other)
-                    .filter(|&index| index != own)
-                    .ok_or(format!("seat {other} has no other player"))?;
-                let link = self.players[index].link;
-                links.close(link, Cause::Denied("the host removed you from the room".into()));
-                self.remove(link, links);
-            }
+            Control::Kick(other) if other == seat => return Err(format!("seat {other} has no other player")),
+            Control::Kick(other) => return self.kick(other, "the host removed you from the room", links),
             _ => return Err("the match has not started".into()),
         }
         self.announce(links);
+        Ok(())
+    }
+
+    pub fn kick(&mut self, seat: Seat, why: &str, links: &mut Links) -> Result<(), String> {
+        let link = self.players[self.position(seat).ok_or(format!("seat {seat} has no other player"))?].link;
+        links.close(link, Cause::Denied(Denial::new(DenialKind::Removed, why)));
+        self.secrets.bar(seat);
+        self.remove(link, links);
         Ok(())
     }
 
@@ -177,12 +204,19 @@ impl Lobby {
     fn announce(&mut self, links: &mut Links) {
         let lowest = self.players.iter().map(|player| player.seat).min();
         self.header.host = self.header.host.filter(|&host| self.position(host).is_some()).or(lowest);
-        let (id, host, seats) = (self.header.id, self.header.host, self.seats(links));
+        let (id, host, seats, refereed) = (self.header.id, self.header.host, self.seats(links), links.refereed);
         let admitted = links.members().filter(|(_, member)| member.admitted).map(|(link, member)| (link, member.seat));
         for (link, you) in admitted.collect::<Vec<_>>() {
             links.send(
                 link,
-                &Down::Lobby(Box::new(wire::Lobby { id, plan: self.plan.clone(), you, host, seats: seats.clone() })),
+                &Down::Lobby(Box::new(wire::Lobby {
+                    id,
+                    plan: self.plan.clone(),
+                    you,
+                    host,
+                    seats: seats.clone(),
+                    refereed,
+                })),
             );
         }
     }

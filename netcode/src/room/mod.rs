@@ -2,11 +2,15 @@
 
 mod admission;
 mod chronicle;
+mod door;
+mod info;
 mod jury;
+mod limits;
 mod links;
 mod lobby;
 mod play;
 mod recovery;
+mod referee;
 mod secrets;
 mod transfer;
 
@@ -15,7 +19,6 @@ use std::{collections::BTreeSet, time::Duration};
 use bytes::Bytes;
 use phalanx_core::{Print, Seat};
 
-pub use self::chronicle::Stored;
 use self::{
     admission::check_join,
     chronicle::Chronicle,
@@ -24,13 +27,19 @@ use self::{
     play::Play,
     recovery::Recovery,
 };
+pub use self::{
+    chronicle::Stored,
+    door::{Booking, Doorman, Pass},
+    info::{PlayerInfo, RoomInfo},
+    limits::RoomLimits,
+};
 use crate::{
-    Desync, Digest, GameId, Header, MatchId, Report, Settings,
+    Denial, DenialKind, Desync, Digest, GameId, Header, MatchId, MatchResult, Report, Settings, ToReferee,
     limits::*,
     wire::{self, Control, Down, PROTOCOL, Said, Talk, Up},
 };
 
-/// One connection to a room. The caller numbers them in the order in which they open.
+/// One connection to a room. The caller numbers them in the order in which they open, and below 2⁶³.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Link(pub u64);
 
@@ -45,6 +54,8 @@ pub enum Action {
     Resume(MatchId, u64),
     /// Append these bytes to the journal.
     Journal(Vec<u8>),
+    /// Make the journal outlive a power cut, before any later action.
+    Sync,
     /// Keep these bytes beside a match's journal, in place of any before, where nobody else can read them.
     Secrets(MatchId, Vec<u8>),
     /// Call [`Room::handle_missing`] unless the relay can serve the module or pack with this digest.
@@ -55,26 +66,25 @@ pub enum Action {
     Send(Link, Bytes),
     /// Close a link once what was sent has gone out. The reason is for the log; none if it ended in peace.
     Close(Link, Option<String>),
+    /// The link is about to be closed with a refusal of this kind.
+    Denied(Link, DenialKind),
+    /// A turn was sealed, this long after it was due.
+    Sealed(Duration),
+    /// Start a referee for this game, with the module and packs that were kept. Hand its messages to
+    /// [`Room::handle_referee`].
+    CallReferee(Box<GameId>),
+    /// Send this to the referee.
+    Referee(ToReferee),
+    /// Drop the link to the referee, and hand in nothing more from it.
+    DismissReferee,
+    /// The referee has stopped, for this reason.
+    RefereeFailed(String),
+    /// The referee's result is in the journal. This comes once in a match, which may be played on.
+    Ended(Box<MatchResult>),
     /// Prints differ.
     Desync(Desync),
     /// This report is in the journal. Keep its [own file](crate::file::Timeline::report_file), without holding up the room.
     Report(Box<Report>),
-}
-
-/// What a list of rooms shows, and what a browser needs in order to fetch the game.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct RoomInfo {
-    /// The game that is played, with its packs.
-    pub game: GameId,
-    /// The seats that clients are in.
-    pub taken: u16,
-    /// All seats.
-    pub seats: u16,
-    /// Whether the match has begun.
-    pub started: bool,
-    /// Whether the room has a password.
-    pub locked: bool,
 }
 
 /// A room: it seats clients, seals their commands into turns, and compares their prints. It needs no game code.
@@ -86,6 +96,11 @@ pub struct Room {
     links: Links,
     /// The game's assets that the relay lacks; none until they have been checked.
     missing: Option<BTreeSet<Digest>>,
+    booking: Option<Booking>,
+    /// What the seeds of thin-only matches are drawn from.
+    entropy: Digest,
+    /// Why the relay holds the match, if it does.
+    held: Option<String>,
     next_heartbeat: Duration,
     now: Duration,
 }
@@ -102,13 +117,48 @@ enum Phase {
 impl Room {
     /// A room that its first client will set up or resume. `id` must be random.
     pub fn new(name: String, id: MatchId) -> Self {
-        let (links, zero) = (Links::default(), Duration::ZERO);
-        Self { name, id, phase: Phase::Empty, links, missing: None, next_heartbeat: zero, now: zero }
+        Self {
+            name,
+            id,
+            phase: Phase::Empty,
+            links: Links::default(),
+            missing: None,
+            booking: None,
+            entropy: Digest([0; 32]),
+            held: None,
+            next_heartbeat: Duration::ZERO,
+            now: Duration::ZERO,
+        }
+    }
+
+    /// The room with lower limits, which must have passed their [check](RoomLimits::check).
+    pub fn with_limits(mut self, limits: RoomLimits) -> Self {
+        self.links.limits = limits;
+        self
+    }
+
+    /// The room with a referee for each of its matches. `secret` must come from the system's random source: the seeds
+    /// of thin-only matches are drawn from it.
+    pub fn with_referee(mut self, secret: [u8; 32]) -> Self {
+        (self.links.refereed, self.entropy) = (true, Digest(secret));
+        self
+    }
+
+    /// Keeps the room for a booked match, whatever its first client asks for. Call it before any link opens, and answer
+    /// [`Action::Recall`] with that match alone.
+    pub fn book(&mut self, booking: Booking) {
+        self.booking = Some(booking);
     }
 
     /// A client connected.
     pub fn handle_open(&mut self, now: Duration, link: Link) {
-        self.links.peers.insert(link, Peer { role: Role::Silent, heard: now });
+        self.links.peers.insert(link, Peer { role: Role::Silent, heard: now, opened: now, doorman: None });
+        self.advance(now);
+    }
+
+    /// A client connected, whose ticket and passwords are for `doorman` to judge.
+    pub fn handle_guarded_open(&mut self, now: Duration, link: Link, doorman: Box<dyn Doorman>) {
+        self.links.peers.insert(link, Peer { role: Role::Silent, heard: now, opened: now, doorman: Some(doorman) });
         self.advance(now);
     }
 
@@ -121,7 +171,7 @@ impl Room {
         let handled = match message {
             Ok(Some(message)) => self.dispatch(link, message),
             Ok(None) => Ok(()),
-            Err(error) => Err(format!("a message is malformed: {error}")),
+            Err(error) => Err(format!("a message is malformed: {error}").into()),
         };
         // An advance looks at every seat. After every packet, its cost would grow with the square of their number.
         if routine && handled.is_ok() && matches!(&self.phase, Phase::Play(play) if play.next_turn_waits(now)) {
@@ -172,16 +222,46 @@ impl Room {
 
     /// Closes every link, telling each client why, and whether to try again. Nothing else that was pending is done.
     pub fn abort(&mut self, reason: &str, retry: bool) {
-        self.links.actions.retain(|action| matches!(action, Action::Close(..)));
-        while let Some((&link, _)) = self.links.peers.first_key_value() {
-            self.links.close(link, if retry { Cause::Retry(reason.into()) } else { Cause::Denied(reason.into()) });
+        self.close_all(|| if retry { Cause::Retry(reason.into()) } else { Cause::Denied(reason.into()) });
+    }
+
+    /// Sends every client away for good, as the relay's operator has closed the room.
+    pub fn close(&mut self, reason: &str) {
+        self.close_all(|| Cause::Denied(Denial::new(DenialKind::Closed, reason)));
+    }
+
+    fn close_all(&mut self, cause: impl Fn() -> Cause) {
+        self.links.actions.retain(|action| matches!(action, Action::Close(..) | Action::DismissReferee));
+        while let Some(&link) = self.links.peers.keys().next().filter(|link| !link.is_referee()) {
+            self.links.close(link, cause());
         }
-        self.advance(self.now);
+        self.vacate();
+    }
+
+    /// Removes a seat's player on the word of the relay's operator, or says why not.
+    pub fn kick(&mut self, now: Duration, seat: Seat) -> Result<(), String> {
+        const WHY: &str = "the relay's operator removed you from the room";
+        match &mut self.phase {
+            Phase::Lobby(lobby) => lobby.kick(seat, WHY, &mut self.links),
+            Phase::Play(play) => play.kick(seat, WHY, &mut self.links),
+            _ => Err("the match is resuming".into()),
+        }?;
+        self.advance(now);
+        Ok(())
+    }
+
+    /// Holds the match for a reason that its players are told, such as a full disk; none lets it go on. Meanwhile only
+    /// comings and goings are journalled.
+    pub fn hold(&mut self, now: Duration, reason: Option<String>) {
+        if self.held != reason {
+            self.held = reason;
+            self.advance(now);
+        }
     }
 
     /// The next thing to do.
     pub fn poll_action(&mut self) -> Option<Action> {
-        self.links.actions.pop_front()
+        self.links.actions.pop_front().map(Action::routed).or_else(|| self.call_referee())
     }
 
     /// When to call [`handle_timeout`](Self::handle_timeout); never once the room is deserted.
@@ -196,29 +276,27 @@ impl Room {
 
     /// Whether no link is left. The match is then all in its journal, and the room can be dropped.
     pub fn is_deserted(&self) -> bool {
-        self.links.peers.is_empty()
+        self.links.peers.keys().next().is_none_or(|link| link.is_referee())
     }
 
-    /// What to show of this room, while it has a lobby or a match.
-    pub fn info(&self) -> Option<RoomInfo> {
-        let (header, secrets) = self.header()?;
-        let taken = self.links.members().filter(|(_, member)| member.seat.is_some()).count() as u16;
-        let (seats, started) = (header.setup.seats.len() as u16, !matches!(self.phase, Phase::Lobby(_)));
-        Some(RoomInfo { game: header.game.clone(), taken, seats, started, locked: secrets.is_locked() })
+    fn chronicle(&self) -> Option<&Chronicle> {
+        match &self.phase {
+            Phase::Recovery(recovery) => recovery.chronicle.as_ref(),
+            Phase::Play(play) => Some(&play.chronicle),
+            _ => None,
+        }
     }
 
     fn header(&self) -> Option<(&Header, &secrets::Secrets)> {
-        let chronicle = match &self.phase {
-            Phase::Empty | Phase::Recalling => return None,
-            Phase::Lobby(lobby) => return Some((&lobby.header, &lobby.secrets)),
-            Phase::Recovery(recovery) => recovery.chronicle.as_ref()?,
-            Phase::Play(play) => &play.chronicle,
-        };
-        Some((&chronicle.header, &chronicle.secrets))
+        match &self.phase {
+            Phase::Lobby(lobby) => Some((&lobby.header, &lobby.secrets)),
+            _ => self.chronicle().map(|chronicle| (&chronicle.header, &chronicle.secrets)),
+        }
     }
 
     fn timeout(&self) -> Duration {
-        self.header().map_or_else(|| Settings::default().timeout(), |(header, _)| header.settings.timeout())
+        let own = self.header().map_or_else(|| Settings::default().timeout(), |(header, _)| header.settings.timeout());
+        own.min(self.links.limits.idle)
     }
 
     /// A client that has not learnt the room's timeout yet goes by the default.
@@ -226,7 +304,7 @@ impl Room {
         self.timeout().min(Settings::default().timeout()) / HEARTBEATS_PER_TIMEOUT
     }
 
-    fn dispatch(&mut self, link: Link, message: Up) -> Result<(), String> {
+    fn dispatch(&mut self, link: Link, message: Up) -> Result<(), Denial> {
         let Some(peer) = self.links.peers.get_mut(&link) else { return Ok(()) };
         let replies = match (message, &mut peer.role) {
             (Up::Hello { protocol: (oldest, newest), .. }, Role::Silent) => {
@@ -234,14 +312,15 @@ impl Room {
                 if protocol < oldest.max(from) {
                     return Err(format!(
                         "the client speaks protocol {oldest} to {newest}, and the relay {from} to {to}"
-                    ));
+                    )
+                    .into());
                 }
                 peer.role = Role::Greeted;
                 vec![Down::Hello { protocol, capabilities: 0 }]
             }
             (Up::Join(join), Role::Greeted) => {
                 check_join(&join)?;
-                peer.role = Role::Member(Box::new(Member::new(*join)));
+                peer.role = Role::Member(Box::new(Member::new(*join, peer.doorman.take().as_deref())));
                 return self.join(link);
             }
             (Up::Fetch(token), Role::Greeted) => return self.attach(link, token, None),
@@ -256,7 +335,7 @@ impl Room {
         Ok(())
     }
 
-    fn member_message(&mut self, link: Link, message: Up) -> Result<(), String> {
+    fn member_message(&mut self, link: Link, message: Up) -> Result<(), Denial> {
         let (now, links) = (self.now, &mut self.links);
         let Some(member) = links.member_mut(link) else { return Ok(()) };
         let seat = member.seat;
@@ -322,6 +401,10 @@ impl Room {
 
     fn remove(&mut self, link: Link, cause: Cause) {
         let returning = matches!(cause, Cause::Lost | Cause::Retry(_));
+        if let (Phase::Play(play), true) = (&mut self.phase, link.is_referee() && self.links.member(link).is_some()) {
+            let why = if let Cause::Denied(denial) = &cause { &denial.reason } else { "its link was closed" };
+            return play.lose_referee(self.now, why, &mut self.links);
+        }
         self.links.close(link, cause);
         match &mut self.phase {
             Phase::Lobby(lobby) => lobby.remove(link, &mut self.links),
@@ -341,7 +424,10 @@ impl Room {
         }
         self.phase = match std::mem::replace(&mut self.phase, Phase::Empty) {
             Phase::Lobby(lobby) => match lobby.start(&self.links) {
-                Some(header) => {
+                Some(mut header) => {
+                    if header.settings.thin_only {
+                        header.setup.seed = self.draw_seed();
+                    }
                     let chronicle = Chronicle::begin(header, lobby.secrets, &mut self.links);
                     Phase::Play(Box::new(Play::begin(now, chronicle, &mut self.links)))
                 }
@@ -366,20 +452,40 @@ impl Room {
             phase => phase,
         };
         if let Phase::Play(play) = &mut self.phase {
-            play.advance(now, &mut self.links);
+            play.advance(now, self.held.as_ref(), &mut self.links);
         }
         if !matches!(self.phase, Phase::Empty | Phase::Recalling) && self.links.members().next().is_none() {
-            // Whoever comes next finds the match in its journal, and begins another epoch or match.
-            (self.phase, self.missing) = (Phase::Empty, None);
-            self.id = MatchId(Print::of(&self.id.0).0.to_le_bytes());
+            self.vacate();
         }
+    }
+
+    /// Whoever comes next finds the match in its journal, and begins another epoch or match.
+    fn vacate(&mut self) {
+        self.links.dismiss_referee(matches!(&self.phase, Phase::Play(play) if play.has_called()));
+        (self.phase, self.missing) = (Phase::Empty, None);
+        self.id = MatchId(Print::of(&self.id.0).0.to_le_bytes());
+    }
+
+    /// A seed that tells nothing of any other, even once its replay is public.
+    fn draw_seed(&mut self) -> u64 {
+        let drawn = |purpose: u8| Digest::of(&[&self.entropy.0[..], &[purpose]].concat());
+        let (Digest(seed), next) = (drawn(0), drawn(1));
+        self.entropy = next;
+        u64::from_le_bytes(std::array::from_fn(|byte| seed[byte]))
     }
 
     fn heartbeat(&mut self) {
         let (now, timeout) = (self.now, self.timeout());
-        let silent = self.links.peers.iter().filter(|(_, peer)| now.saturating_sub(peer.heard) >= timeout);
-        for link in silent.map(|(&link, _)| link).collect::<Vec<_>>() {
-            self.remove(link, Cause::Retry(format!("the client was silent for {timeout:?}")));
+        let handshake = self.links.limits.handshake;
+        let overdue = self.links.peers.iter().filter(|(link, _)| !link.is_referee()).filter_map(|(&link, peer)| {
+            if now.saturating_sub(peer.heard) >= timeout {
+                return Some((link, format!("the client was silent for {timeout:?}")));
+            }
+            let stalls = matches!(peer.role, Role::Silent | Role::Greeted) && now >= peer.opened + handshake;
+            stalls.then(|| (link, format!("the client did not ask to join within {handshake:?}")))
+        });
+        for (link, reason) in overdue.collect::<Vec<_>>() {
+            self.remove(link, Cause::Retry(reason));
         }
         self.links.member_links().into_iter().for_each(|link| self.links.ping(now, link));
         self.ask_for_assets();
@@ -388,3 +494,4 @@ impl Room {
 }
 
 const OBSERVING: &str = "an observer cannot do that";
+const MANAGED: &str = "the relay's operator says who plays in this room";

@@ -16,7 +16,7 @@ use super::{
     secrets::Secrets,
 };
 use crate::{
-    Entry, MatchId, Position,
+    Denial, DenialKind, Entry, MatchId, Position,
     bulk::Packed,
     file::{Ending, Reader},
     limits::{GATHER_WAIT, MIN_RECOVERY_WAIT, RECENT_TURNS},
@@ -47,15 +47,19 @@ impl Recovery {
     }
 
     /// Refuses a newcomer at once if it can have no place. One that reconnects may have its claim in a lost tail.
-    pub fn admit(&self, link: Link, links: &mut Links) -> Result<(), String> {
+    pub fn admit(&self, link: Link, links: &mut Links) -> Result<(), Denial> {
         // A client's own old link must not keep it out of the last free seat.
         links.twins(link).into_iter().filter(|&old| old < link).for_each(|old| links.close(old, Cause::fenced()));
         if let Some((chronicle, member)) = self.chronicle.as_ref().zip(links.member(link)) {
             let present = self.present(links);
             let seat = chronicle.seat_for(member, |seat| present.get(&seat).is_some_and(|&other| other != link));
-            if member.join.claimed.is_none() {
+            // No tail can hold a claim in a room that takes none, and none makes a wrong password right.
+            let is_guess = seat.as_ref().is_err_and(|denial| denial.kind == DenialKind::WrongPassword);
+            if member.join.claimed.is_none() || member.join.wish.thin || is_guess {
                 links.admit(link, seat?);
             }
+        } else if let Some(member) = links.member(link) {
+            member.pass.clone()?;
         }
         Ok(())
     }
@@ -80,7 +84,8 @@ impl Recovery {
     ) -> Result<(), String> {
         self.asked = None;
         let bytes = packed.unpack().ok_or("the history does not unpack")?;
-        let Some(join) = links.member(link).map(|member| member.join.clone()) else { return Ok(()) };
+        let Some(member) = links.member(link) else { return Ok(()) };
+        let join = member.join.clone();
         if let (Cargo::Tail, Some(chronicle)) = (cargo, &mut self.chronicle) {
             let tail = Vec::<Entry>::from_bytes(&bytes).map_err(|error| format!("the tail is malformed: {error}"))?;
             return tail
@@ -102,11 +107,14 @@ impl Recovery {
         {
             return Err("the save is not the one that was announced".into());
         }
+        if save.header.settings.thin_only {
+            return Err("a thin-only room cannot start from a save, whose world its owner knows".into());
+        }
+        links.limits.allow(&save.header).map_err(|denial| denial.reason)?;
+        // A client that came back by its token alone lacks the password. The room then opens to tokens only.
+        let password = save.header.locked.then(|| join.wish.password.clone().unwrap_or_else(|| join.token.reveal()));
+        let mut secrets = Secrets::opened_by(self.id, member, password.as_deref());
         let chronicle = self.chronicle.get_or_insert_with(|| {
-            // A client that came back by its token alone lacks the password. The room then opens to tokens only.
-            let password =
-                save.header.locked.then(|| join.wish.password.clone().unwrap_or_else(|| join.token.reveal()));
-            let mut secrets = Secrets::new(self.id, password.as_ref());
             if let Origin::Save(seats) = &join.origin {
                 seats.passwords.iter().for_each(|(&seat, password)| _ = secrets.set_seat(seat, Some(password)));
             }

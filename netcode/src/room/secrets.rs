@@ -1,46 +1,68 @@
-//! A room's passwords. They are kept hashed, beside the journal and never in it.
+//! A room's passwords and accounts. They are kept beside the journal and never in it, and passwords only hashed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use phalanx_core::{Portable, Seat};
 
-use crate::{Digest, MatchId};
+use super::{Pass, links::Member};
+use crate::{Denial, DenialKind, Digest, MatchId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Portable)]
 pub(super) struct Secrets {
     salt: MatchId,
     room: Option<Digest>,
     seats: BTreeMap<Seat, Digest>,
+    pub passes_only: bool,
+    /// Whether the relay's operator says who plays, and not the host.
+    pub managed: bool,
+    accounts: BTreeMap<Seat, String>,
+    /// The accounts that were kicked.
+    barred: BTreeSet<String>,
 }
 
 impl super::Stored {
     /// Whether this is the room's password, going by the bytes of its last [`Action::Secrets`](super::Action::Secrets).
     pub fn unlocks(secrets: &[u8], password: &str) -> bool {
-        Secrets::from_bytes(secrets).is_ok_and(|secrets| secrets.room == Some(secrets.hash(password)))
+        Secrets::from_bytes(secrets).is_ok_and(|it| !it.passes_only && it.room == Some(it.hash(password)))
     }
 }
 
 impl Secrets {
-    pub fn new(salt: MatchId, room_password: Option<&String>) -> Self {
-        let mut secrets = Self { salt, room: None, seats: BTreeMap::new() };
+    pub fn new(salt: MatchId, room_password: Option<&str>) -> Self {
+        let (seats, accounts, barred) = Default::default();
+        let mut secrets = Self { salt, room: None, seats, passes_only: false, managed: false, accounts, barred };
         secrets.room = room_password.map(|password| secrets.hash(password));
         secrets
     }
 
+    /// Those of a room that this member opens.
+    pub fn opened_by(salt: MatchId, member: &Member, password: Option<&str>) -> Self {
+        Self { passes_only: matches!(member.pass, Ok(Some(_))), ..Self::new(salt, password) }
+    }
+
     pub fn is_locked(&self) -> bool {
-        self.room.is_some()
+        self.room.is_some() || self.passes_only
     }
 
     pub fn is_empty(&self) -> bool {
-        self.room.is_none() && self.seats.is_empty()
+        *self == Self::new(self.salt, None)
     }
 
-    pub fn check_room(&self, password: Option<&String>) -> Result<(), String> {
-        match (self.room, password) {
-            (Some(_), None) => Err("the room needs a password".into()),
-            (Some(room), Some(given)) if room != self.hash(given) => Err("the room's password is wrong".into()),
-            _ => Ok(()),
-        }
+    /// Lets in a member who has no seat here yet, and returns its pass.
+    pub fn check_entry<'a>(&self, member: &'a Member) -> Result<Option<&'a Pass>, Denial> {
+        let (kind, reason) = match (member.pass.as_ref().map_err(Denial::clone)?, &member.join.wish.password) {
+            (Some(pass), _) if self.barred.contains(&pass.account) => {
+                (DenialKind::Removed, "you were removed from the room")
+            }
+            (Some(pass), _) => return Ok(Some(pass)),
+            _ if self.passes_only => (DenialKind::Ticket, "the room needs a ticket"),
+            (_, None) if self.room.is_some() => (DenialKind::PasswordNeeded, "the room needs a password"),
+            (_, Some(given)) if self.room.is_some_and(|room| room != self.hash(given)) => {
+                (DenialKind::WrongPassword, "the room's password is wrong")
+            }
+            _ => return Ok(None),
+        };
+        Err(Denial::new(kind, reason))
     }
 
     pub fn guards(&self, seat: Seat) -> bool {
@@ -57,6 +79,30 @@ impl Secrets {
             Some(hash) => self.seats.insert(seat, hash) != Some(hash),
             None => self.seats.remove(&seat).is_some(),
         }
+    }
+
+    pub fn account(&self, seat: Seat) -> Option<&str> {
+        self.accounts.get(&seat).map(String::as_str)
+    }
+
+    pub fn seat_of(&self, pass: &Pass) -> Option<Seat> {
+        self.accounts.iter().find(|(_, account)| **account == pass.account).map(|(&seat, _)| seat)
+    }
+
+    /// Returns whether anything changed.
+    pub fn set_account(&mut self, seat: Seat, pass: Option<&Pass>) -> bool {
+        match pass {
+            Some(pass) => self.accounts.insert(seat, pass.account.clone()).as_ref() != Some(&pass.account),
+            None => self.accounts.remove(&seat).is_some(),
+        }
+    }
+
+    /// Takes a seat from its account, for good, and from its password. Returns whether anything changed.
+    pub fn bar(&mut self, seat: Seat) -> bool {
+        let account = self.accounts.remove(&seat);
+        let changed = self.set_seat(seat, None) || account.is_some();
+        self.barred.extend(account);
+        changed
     }
 
     fn hash(&self, password: &str) -> Digest {

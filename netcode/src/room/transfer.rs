@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::{Action, Cause, Link, Peer, Phase, Role, Room};
 use crate::{
-    Digest, Token,
+    Denial, DenialKind, Digest, Token,
     bulk::{Packed, credit_after},
     file::Snapshot,
-    limits::{CREDIT_PIECES, MAX_ASSET_BYTES, MAX_SNAPSHOT_BYTES},
+    limits::CREDIT_PIECES,
     wire::{Cargo, Down, Want},
 };
 
@@ -56,7 +56,7 @@ impl Flow {
 
 impl Room {
     /// Makes a link the bulk link of the member with this token, if the room expects what it brings or asks for.
-    pub(super) fn attach(&mut self, link: Link, token: Token, cargo: Option<(Cargo, u64)>) -> Result<(), String> {
+    pub(super) fn attach(&mut self, link: Link, token: Token, cargo: Option<(Cargo, u64)>) -> Result<(), Denial> {
         let token = token.digest();
         let flow = |owner: Link| match (cargo, &self.phase) {
             (None, Phase::Play(play)) => {
@@ -66,18 +66,21 @@ impl Room {
             (None, _) => None,
             (Some((cargo, len)), phase) => {
                 let wanted = match (cargo, phase) {
-                    (Cargo::Asset(digest), _) => len <= MAX_ASSET_BYTES && self.missing.as_ref()?.contains(&digest),
+                    (Cargo::Asset(digest), _) => self.missing.as_ref()?.contains(&digest),
                     (Cargo::Snapshot(..), Phase::Play(play)) => play.is_asking(owner),
                     (Cargo::Pieces(case), Phase::Play(play)) => play.awaits_pieces(owner, case),
                     (Cargo::Tail | Cargo::Save, Phase::Recovery(recovery)) => recovery.is_asking(owner),
                     _ => false,
                 };
-                (wanted && len <= MAX_SNAPSHOT_BYTES).then(|| Flow::In(cargo, Packed::expecting(len)))
+                wanted.then(|| Flow::In(cargo, Packed::expecting(len)))
             }
         };
-        let owners = self.links.members().filter(|(_, member)| member.token == token);
-        let transfer = owners.rev().find_map(|(owner, _)| Some(Transfer { owner, flow: flow(owner)? }));
-        let transfer = transfer.ok_or("the room does not expect this transfer, or it is too large")?;
+        // The referee's token is no secret, so only its own links count for it.
+        let owners = self.links.peers.keys().copied().filter(|owner| owner.is_referee() == link.is_referee());
+        let owners = owners.filter(|&owner| self.links.member(owner).is_some_and(|member| member.token == token));
+        let transfer = owners.rev().find_map(|owner| Some(Transfer { owner, flow: flow(owner)? }));
+        let transfer = transfer.ok_or("the room does not expect this transfer")?;
+        cargo.into_iter().try_for_each(|(cargo, len)| self.check_size(transfer.owner, cargo, len))?;
         self.links.bulk_of(transfer.owner).into_iter().for_each(|earlier| self.links.close(earlier, Cause::Done));
         if cargo.is_some() {
             self.links.send(link, &Down::Credit(CREDIT_PIECES));
@@ -85,6 +88,27 @@ impl Room {
         self.links.peers.entry(link).and_modify(|peer| peer.role = Role::Bulk(transfer));
         self.deliver_if_whole(link);
         Ok(())
+    }
+
+    /// Refuses what is too large, and tells the player, who never sees a bulk link's last words.
+    fn check_size(&mut self, owner: Link, cargo: Cargo, len: u64) -> Result<(), Denial> {
+        let (what, limit) = match cargo {
+            Cargo::Asset(_) => ("module or pack", self.links.limits.asset_bytes),
+            _ => ("snapshot", self.links.limits.snapshot_bytes),
+        };
+        if len <= limit {
+            return Ok(());
+        }
+        let denial =
+            Denial::new(DenialKind::Limit, format!("the {what} has {len} bytes, and this relay takes {limit}"));
+        match cargo {
+            Cargo::Asset(digest) => _ = self.missing.get_or_insert_default().remove(&digest),
+            // Without it the room cannot open, and would only ask again.
+            Cargo::Save | Cargo::Tail => self.remove(owner, Cause::Denied(denial.clone())),
+            _ => {}
+        }
+        self.links.send(owner, &Down::Notice(denial.reason.clone()));
+        Err(denial)
     }
 
     pub(super) fn deliver_if_whole(&mut self, link: Link) {
@@ -109,7 +133,7 @@ impl Room {
             }
             _ => Ok(()),
         };
-        delivered.unwrap_or_else(|reason| self.remove(owner, Cause::Denied(reason)));
+        delivered.unwrap_or_else(|reason| self.remove(owner, Cause::Denied(reason.into())));
     }
 
     fn keep(&mut self, digest: Digest, packed: &Packed) -> Result<(), String> {

@@ -4,13 +4,21 @@
 //! second, which begins with `Hello` and `Fetch` or `Supply`, so that bulk data never stands in front of a turn.
 
 mod repair;
+mod thin;
 
 use std::collections::BTreeMap;
 
 use phalanx_core::{DecodeError, Holder, Portable, Print, Seat, SeatOption, Setup};
 
-pub use self::repair::{Answer, Ask, Charge, Sequel, Stretch, Summons, Testimony};
-use crate::{Desync, Digest, Entry, GameId, Header, Ledger, MatchId, Platform, Position, Report, Settings, Token};
+pub use self::{
+    repair::{Answer, Ask, Charge, Sequel, Stretch, Summons, Testimony},
+    thin::{Frame, View},
+};
+use crate::{
+    Denial, Desync, Digest, Entry, GameId, Header, Ledger, MatchId, Platform, Position, Report, Settings, Token,
+    limits::{MAX_COMMAND_BYTES, MAX_SEAT_BYTES_PER_TURN},
+    stream::check_values,
+};
 
 /// The oldest and newest protocol versions that this build speaks.
 pub const PROTOCOL: (u16, u16) = (1, 1);
@@ -67,6 +75,8 @@ pub enum Up {
     Gauges,
     /// Something in the case with this number.
     Case(u32, Testimony),
+    /// From a thin client: a number of its choosing, the name of one of the game's queries, and the question.
+    Question(u32, String, Vec<u8>),
 }
 
 /// A request to take part.
@@ -112,13 +122,17 @@ pub struct Wish {
     pub password: Option<String>,
     /// A password for its seat, by which it can claim that seat later without the token.
     pub seat_password: Option<String>,
+    /// Whether it simulates nothing, and is sent what its seat sees. Its simulation must be a [`Mirror`](crate::Mirror).
+    pub thin: bool,
+    /// A join ticket, which the studio has signed.
+    pub ticket: Option<String>,
 }
 
 impl std::fmt::Debug for Wish {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let mut wish = f.debug_struct("Wish");
         wish.field("observe", &self.observe).field("seat", &self.seat).field("options", &self.options);
-        wish.field("unready", &self.unready).finish_non_exhaustive()
+        wish.field("unready", &self.unready).field("thin", &self.thin).finish_non_exhaustive()
     }
 }
 
@@ -145,6 +159,12 @@ pub struct Plan {
     pub settings: Settings,
     /// The choices that the game offers each seat.
     pub options: Vec<SeatOption>,
+}
+
+impl Plan {
+    pub(crate) fn check(&self) -> Result<(), String> {
+        check_values(self.options.iter().map(|option| &option.name))
+    }
 }
 
 /// How the seats of a save can be claimed, besides by their tokens.
@@ -259,7 +279,7 @@ pub enum Down {
         capabilities: u32,
     },
     /// The room closes the link, for this reason, and the client must not retry. Its form is the same in every version.
-    Denied(String),
+    Denied(Denial),
     /// The room closes the link, for this reason, and the client should connect again.
     Retry(String),
     /// The lobby, whenever it changes.
@@ -312,6 +332,12 @@ pub enum Down {
     Case(u32, Summons),
     /// What a case has found.
     Report(Box<Report>),
+    /// For a thin client, in place of `Entry`.
+    Frame(Box<Frame>),
+    /// The answer to the `Question` with this number.
+    Answer(u32, Vec<u8>),
+    /// Why that has none.
+    Unanswered(u32, String),
 }
 
 /// A room before its match.
@@ -328,6 +354,8 @@ pub struct Lobby {
     pub host: Option<Seat>,
     /// Each seat, in order.
     pub seats: Vec<LobbySeat>,
+    /// Whether the match will have a referee.
+    pub refereed: bool,
 }
 
 /// A seat in the lobby.
@@ -371,6 +399,23 @@ pub struct Welcome {
     pub newest: u64,
     /// Whether the client's copy of the stream belongs to another history, and must be dropped.
     pub diverged: bool,
+    /// How much it may send.
+    pub budget: Budget,
+}
+
+/// A relay's limits on a seat's commands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Portable)]
+pub struct Budget {
+    /// The bytes of one.
+    pub command: u32,
+    /// The weight of those in one turn.
+    pub turn: u32,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { command: MAX_COMMAND_BYTES as u32, turn: MAX_SEAT_BYTES_PER_TURN as u32 }
+    }
 }
 
 /// A client's seat.
@@ -393,6 +438,8 @@ pub enum Source {
     Own,
     /// It fetches a snapshot with this ledger and print, of this many bytes.
     Snapshot(Ledger, Print, u64),
+    /// It is a thin client, and this is what it sees.
+    View(Box<View>),
 }
 
 /// Who is slow or away.

@@ -1,10 +1,10 @@
 //! The games that are played, and a simulation that can be made to misbehave.
 
 use phalanx_core::{
-    Branch, Engine, Fault, Node, Patch, PieceId, Print, Refusal, Retention, Seat, SeatChange, SeatOption, Setup,
-    Simulation, Spot, Stepped, schema::Description,
+    Branch, Engine, Fault, Hidden, Node, Patch, PieceId, Print, Refusal, Retention, Seat, SeatChange, SeatOption,
+    Setup, Simulation, Spot, Stepped, schema::Description,
 };
-use phalanx_netcode::{Digest, GameId};
+use phalanx_netcode::{Digest, GameId, Mirror};
 
 /// A game, with rules that keep its world small.
 #[derive(Clone, Debug)]
@@ -41,6 +41,11 @@ impl Game {
     /// Bees that are born and die, in a world with every kind of part.
     pub fn hive() -> Self {
         Self::of::<crate::hive::Hive>(&[])
+    }
+
+    /// What a thin client has in place of a simulation.
+    pub fn mirror(&self) -> World {
+        World { inner: Box::new(Mirror::new((self.make)()).expect("the game can be mirrored")), ..self.world() }
     }
 
     /// A fresh simulation, with no match.
@@ -125,6 +130,10 @@ impl Simulation for World {
 
     fn query(&mut self, name: &str, seat: Seat, question: &[u8]) -> Result<Vec<u8>, Fault> {
         self.inner.query(name, seat, question)
+    }
+
+    fn sight(&mut self, seat: Option<Seat>) -> Result<Vec<Hidden>, Fault> {
+        self.inner.sight(seat)
     }
 
     fn keep_checkpoints(&mut self, retention: Retention) -> Result<(), Fault> {

@@ -27,7 +27,7 @@ pub use self::{
     game::{Game, World},
     net::{Message, Net, ROOM, Raw, Watch, Who},
     peer::Peer,
-    relay::{Journal, Relay, SEND_QUEUE_BYTES, Store},
+    relay::{Door, Journal, Relay, SEND_QUEUE_BYTES, Store},
     wire::Line,
 };
 

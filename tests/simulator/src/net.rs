@@ -146,6 +146,11 @@ impl<W: Watch> Net<W> {
         self.join_with(|_| ())
     }
 
+    /// Starts a thin player.
+    pub fn join_thin(&mut self) -> Who {
+        self.join_with(|config| config.wish.thin = true)
+    }
+
     /// Starts an observer.
     pub fn observe(&mut self) -> Who {
         self.join_with(|config| (config.wish.observe, config.opening) = (true, Opening::None))
@@ -155,8 +160,9 @@ impl<W: Watch> Net<W> {
     pub fn join_with(&mut self, change: impl FnOnce(&mut ClientConfig)) -> Who {
         let mut config = self.config();
         change(&mut config);
+        let world = if config.wish.thin { self.game.mirror() } else { self.game.world() };
         self.peers.push(Peer {
-            client: Client::new(self.game.world(), config.clone()).expect("the client can open its room"),
+            client: Client::new(world, config.clone()).expect("the client can open its room"),
             config,
             line: self.line.clone(),
             clock: Duration::ZERO,

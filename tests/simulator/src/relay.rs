@@ -3,9 +3,12 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use phalanx_netcode::{
-    Desync, Digest, MatchId, Report, Room, Stored,
+    Booking, Denial, DenialKind, Desync, Digest, Doorman, MatchId, MatchResult, Pass, Referee, Report, Room,
+    RoomLimits, Stored,
     file::{Reader, Record},
 };
+
+use crate::World;
 
 /// What may wait to be sent on one link before the relay closes it.
 pub const SEND_QUEUE_BYTES: usize = 4 << 20;
@@ -30,12 +33,53 @@ pub struct Relay {
     pub closed: Vec<String>,
     /// The most bytes that ever waited on one of its links.
     pub longest_queue: usize,
+    /// Whether its rooms have referees, which play the network's game.
+    pub refereed: bool,
+    /// How long each piece of a referee's work keeps it busy.
+    pub referee_cost: Duration,
+    /// What the seeds of its thin-only matches are drawn from.
+    pub secret: [u8; 32],
+    /// The results that its referees gave.
+    pub results: Vec<MatchResult>,
+    /// The limits of its rooms.
+    pub limits: RoomLimits,
+    /// The rooms that were booked.
+    pub bookings: BTreeMap<String, Booking>,
+    /// Who it lets in.
+    pub door: Door,
     pub(crate) running: bool,
     pub(crate) rooms: BTreeMap<String, Hosted>,
 }
 
+/// A relay's rules on tickets and passwords.
+#[derive(Clone, Default)]
+pub struct Door {
+    /// The tickets that hold.
+    pub tickets: BTreeMap<String, Pass>,
+    /// Whether every client needs one.
+    pub needs_ticket: bool,
+    /// Whether no more passwords may be tried.
+    pub guessed_out: bool,
+}
+
+impl Doorman for Door {
+    fn pass(&self, ticket: Option<&str>) -> Result<Option<Pass>, Denial> {
+        match ticket.map(|ticket| self.tickets.get(ticket)) {
+            None if !self.needs_ticket => Ok(None),
+            Some(Some(pass)) => Ok(Some(pass.clone())),
+            _ => Err(Denial::new(DenialKind::Ticket, "the ticket is missing or does not hold")),
+        }
+    }
+
+    fn may_try_password(&self) -> bool {
+        !self.guessed_out
+    }
+}
+
 pub(crate) struct Hosted {
     pub room: Room,
+    /// Its referee, and when that next has time for work, if it may have any.
+    pub referee: Option<(Referee<World>, Option<Duration>)>,
     /// The match whose journal is open.
     pub writing: Option<MatchId>,
     /// When the store answers, and what it was asked.
@@ -56,6 +100,13 @@ impl Relay {
             reports: Vec::new(),
             closed: Vec::new(),
             longest_queue: 0,
+            refereed: false,
+            referee_cost: Duration::ZERO,
+            secret: [7; 32],
+            results: Vec::new(),
+            limits: RoomLimits::default(),
+            bookings: BTreeMap::new(),
+            door: Door::default(),
             running: true,
             rooms: BTreeMap::new(),
         }
@@ -69,6 +120,18 @@ impl Relay {
     /// A room that has clients.
     pub fn room(&self, name: &str) -> Option<&Room> {
         self.rooms.get(name).map(|hosted| &hosted.room)
+    }
+
+    /// The world of a room's referee.
+    pub fn referee(&mut self, name: &str) -> Option<&mut World> {
+        Some(self.rooms.get_mut(name)?.referee.as_mut()?.0.simulation())
+    }
+
+    pub(crate) fn host(&self, name: &str, id: MatchId, now: Duration) -> Hosted {
+        let mut room = Room::new(name.into(), id).with_limits(self.limits);
+        self.bookings.get(name).into_iter().for_each(|booking| room.book(booking.clone()));
+        let room = if self.refereed { room.with_referee(self.secret) } else { room };
+        Hosted { room, referee: None, writing: None, recall: None, wake: now }
     }
 
     /// The newest journal.
@@ -110,6 +173,8 @@ pub struct Journal {
     pub room: String,
     /// The file.
     pub bytes: Vec<u8>,
+    /// How much of it a room has asked to have synced, which no power cut takes.
+    pub synced: usize,
 }
 
 impl Journal {
@@ -120,6 +185,6 @@ impl Journal {
 
     /// Drops its last bytes, as a power cut does.
     pub fn lose_tail(&mut self, bytes: usize) {
-        self.bytes.truncate(self.bytes.len().saturating_sub(bytes));
+        self.bytes.truncate(self.bytes.len().saturating_sub(bytes).max(self.synced));
     }
 }

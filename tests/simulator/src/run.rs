@@ -5,14 +5,13 @@ use std::{fmt, time::Duration};
 use bytes::Bytes;
 use phalanx_core::Simulation;
 use phalanx_netcode::{
-    Action, Event, Lane, Link, MatchId, Room, Transmit,
-    limits::MAX_CLIENT_MESSAGE_BYTES,
+    Action, Event, Lane, Link, MatchId, Platform, Referee, Room, Transmit,
+    limits::{CHECKPOINT_BYTES, MAX_CLIENT_MESSAGE_BYTES},
     wire::{self, Down, Up},
 };
 
 use crate::{
     Journal, Message, Net, Raw, SEND_QUEUE_BYTES, Watch, Who,
-    relay::Hosted,
     wire::{Item, Pipe, Wire},
 };
 
@@ -23,7 +22,9 @@ impl<W: Watch> Net<W> {
     /// Does all that is due at the next moment, unless that is past `end`.
     pub(crate) fn step(&mut self, end: Duration) -> bool {
         let wires = self.wires.iter().flat_map(|wire| [self.next_up(wire), self.next_down(wire)]).flatten();
-        let rooms = self.relays.iter().flat_map(|relay| relay.rooms.values()).map(|hosted| hosted.wake);
+        let rooms = self.relays.iter().flat_map(|relay| relay.rooms.values()).map(|hosted| {
+            hosted.referee.as_ref().and_then(|referee| referee.1).map_or(hosted.wake, |due| due.min(hosted.wake))
+        });
         let peers = self.peers.iter().filter(|peer| !peer.crashed).map(|peer| peer.wake.max(peer.busy_until));
         let next = wires.chain(rooms).chain(peers).fold(Duration::MAX, Duration::min);
         self.now = next.clamp(self.now, end);
@@ -41,6 +42,10 @@ impl<W: Watch> Net<W> {
         for relay in 0..self.relays.len() {
             let due = self.relays[relay].rooms.iter().filter(|(_, hosted)| hosted.wake <= self.now);
             due.map(|(name, _)| name.clone()).collect::<Vec<_>>().iter().for_each(|name| self.wake_room(relay, name));
+            let refereed = self.relays[relay].rooms.iter().filter(|(_, hosted)| hosted.referee.is_some());
+            Vec::from_iter(refereed.map(|(name, _)| name.clone()))
+                .iter()
+                .for_each(|name| self.wake_referee(relay, name));
         }
         for who in (0..self.peers.len()).map(Who) {
             if !self[who].crashed && self[who].wake.max(self[who].busy_until) <= self.now {
@@ -144,10 +149,11 @@ impl<W: Watch> Net<W> {
                 self.counter += 1;
                 let link = *wire.link.insert(Link(self.counter));
                 self.send_down(index, Item::Open);
-                let room = Room::new(name.clone(), MatchId(self.rolls.word().to_le_bytes()));
-                let hosted = Hosted { room, writing: None, recall: None, wake: self.now };
-                self.relays[relay].rooms.entry(name.clone()).or_insert(hosted);
-                self.call(relay, &name, |room, now| room.handle_open(now, link));
+                let host = &mut self.relays[relay];
+                let hosted = host.host(&name, MatchId(self.rolls.word().to_le_bytes()), self.now);
+                host.rooms.entry(name.clone()).or_insert(hosted);
+                let door = Box::new(host.door.clone());
+                self.call(relay, &name, |room, now| room.handle_guarded_open(now, link, door));
             }
             (Item::Message(bytes), Some(link)) if bytes.len() <= MAX_CLIENT_MESSAGE_BYTES => {
                 self.call(relay, &name, |room, now| room.handle_message(now, link, &bytes));
@@ -201,8 +207,23 @@ impl<W: Watch> Net<W> {
         }
     }
 
-    /// Makes a call on a room, and carries out what comes of it.
-    fn call(&mut self, relay: usize, name: &str, call: impl FnOnce(&mut Room, Duration)) {
+    /// Has a room's referee do one piece of work, if it has time.
+    fn wake_referee(&mut self, relay: usize, name: &str) {
+        let (now, cost) = (self.now, self.relays[relay].referee_cost);
+        let Some((referee, due)) = self.relays[relay].rooms.get_mut(name).and_then(|it| it.referee.as_mut()) else {
+            return;
+        };
+        if due.is_some_and(|due| due <= now) {
+            *due = referee.work().then_some(now + cost);
+        }
+        while let Some(reply) = self.relays[relay].rooms.get_mut(name).and_then(|it| it.referee.as_mut()?.0.poll()) {
+            self.note(format_args!("relay {relay}'s referee says {reply:?}"));
+            self.call(relay, name, |room, now| room.handle_referee(now, reply));
+        }
+    }
+
+    /// Makes a call on a room, if it has clients, and carries out what comes of it.
+    pub fn call(&mut self, relay: usize, name: &str, call: impl FnOnce(&mut Room, Duration)) {
         let clock = self.relays[relay].clock;
         let Some(hosted) = self.relays[relay].rooms.get_mut(name) else { return };
         call(&mut hosted.room, self.now + clock);
@@ -230,7 +251,7 @@ impl<W: Watch> Net<W> {
             Action::Recall(id) => hosted.recall = Some((self.now + host.recall_time, id)),
             Action::Begin(header) => {
                 store.journals.retain(|journal| journal.id != header.id);
-                store.journals.push(Journal { id: header.id, room: name.into(), bytes: Vec::new() });
+                store.journals.push(Journal { id: header.id, room: name.into(), bytes: Vec::new(), synced: 0 });
                 hosted.writing = Some(header.id);
             }
             Action::Resume(id, len) => {
@@ -256,6 +277,24 @@ impl<W: Watch> Net<W> {
                     self.send_down(index, Item::Close("the relay hung up"));
                 }
             }
+            Action::Sync => {
+                let open = store.journals.iter_mut().filter(|journal| Some(journal.id) == hosted.writing);
+                open.for_each(|journal| journal.synced = journal.bytes.len());
+            }
+            Action::CallReferee(game) => {
+                let platform = Platform { name: "the simulator".into(), module: true };
+                hosted.referee =
+                    Some((Referee::new(self.game.world(), *game, platform, CHECKPOINT_BYTES), Some(self.now)));
+            }
+            Action::Referee(message) => {
+                let (referee, due) =
+                    hosted.referee.as_mut().expect("a room writes only to a referee that it has called");
+                referee.handle(message);
+                due.get_or_insert(self.now);
+            }
+            Action::DismissReferee => hosted.referee = None,
+            Action::Ended(result) => host.results.push(*result),
+            Action::Denied(..) | Action::Sealed(_) | Action::RefereeFailed(_) => {}
             Action::Desync(desync) => host.desyncs.push(desync),
             Action::Report(report) => host.reports.push(*report),
         }

@@ -54,7 +54,9 @@ impl Prediction {
 impl<S: Simulation> Client<S> {
     /// The most turns that this client predicts now.
     pub(super) fn window(&self) -> u16 {
-        let able = self.seat.is_some() && self.replica.as_ref().is_some_and(|replica| replica.past.has_checkpoints());
+        let able = self.seat.is_some()
+            && !self.is_thin()
+            && self.replica.as_ref().is_some_and(|replica| replica.past.has_checkpoints());
         if able { self.config.predict.min(MAX_PREDICTION) } else { 0 }
     }
 

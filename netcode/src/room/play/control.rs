@@ -5,7 +5,7 @@ use std::time::Duration;
 use phalanx_core::Seat;
 
 use super::{Cause, Links, Play};
-use crate::{Entry, Pause, PauseRule, Speed, wire::Control};
+use crate::{Denial, DenialKind, Entry, Pause, PauseRule, Speed, room::MANAGED, wire::Control};
 
 impl Play {
     /// Carries out a control, or says why not. Asking for what already holds is no error: requests cross.
@@ -33,8 +33,12 @@ impl Play {
             Control::Kick(_) | Control::Speed(_) | Control::Cap(_) if !is_host => {
                 return Err("only the host can do that".into());
             }
-            Control::Kick(other) => return self.kick(seat, other, links),
-            Control::Speed(turn_micros) => Speed { turn_micros, ..speed },
+            Control::Kick(_) if self.chronicle.secrets.managed => return Err(MANAGED.into()),
+            Control::Kick(other) if other == seat => return Err(format!("seat {other} has no other player")),
+            Control::Kick(other) => return self.kick(other, "the host removed you from the room", links),
+            Control::Speed(turn_micros) => {
+                links.limits.allow_turn(turn_micros).map(|()| Speed { turn_micros, ..speed })?
+            }
             Control::Cap(cap_micros) => Speed { cap_micros, ..speed },
             Control::Capped(capped) => Speed { capped, ..speed },
             // Several seats may confirm a resumption, and only the first comes in time.
@@ -49,14 +53,14 @@ impl Play {
         Ok(())
     }
 
-    fn kick(&mut self, host: Seat, seat: Seat, links: &mut Links) -> Result<(), String> {
-        let record = self.ledger().seats.get(seat.index()).filter(|record| seat != host && record.token.is_some());
+    pub fn kick(&mut self, seat: Seat, why: &str, links: &mut Links) -> Result<(), String> {
+        let record = self.ledger().seats.get(seat.index()).filter(|record| record.token.is_some());
         record.ok_or(format!("seat {seat} has no other player"))?;
         if let Some(link) = self.players[seat.index()].link {
             self.feeds.remove(&link);
-            links.close(link, Cause::Denied("the host removed you from the room".into()));
+            links.close(link, Cause::Denied(Denial::new(DenialKind::Removed, why)));
         }
-        self.chronicle.set_seat_password(seat, None, links);
+        self.chronicle.change_secrets(links, |secrets| secrets.bar(seat));
         self.vacate(seat, Some(Entry::Kick(seat)), links);
         Ok(())
     }

@@ -2,8 +2,10 @@
 
 mod control;
 mod court;
+mod referee;
 mod seats;
 mod snapshots;
+mod thin;
 mod turns;
 
 use std::{
@@ -14,14 +16,14 @@ use std::{
 
 use phalanx_core::{Print, Seat};
 
-use self::{court::Court, snapshots::Depot};
+use self::{court::Court, referee::Chair, snapshots::Depot, thin::Thin, turns::Queued};
 use super::{
     Action, Link,
     chronicle::Chronicle,
     links::{Cause, Links},
 };
 use crate::{
-    Command, Desync, Entry, Ledger, Patience, Settings,
+    Denial, Desync, Entry, Ledger, Patience, Settings,
     file::Snapshot,
     limits::*,
     wire::{self, Down, Gauge, Status, Up},
@@ -39,6 +41,9 @@ pub(super) struct Play {
     feeds: BTreeMap<Link, Feed>,
     depot: Depot,
     court: Court,
+    chair: Chair,
+    /// Whether a thin client may have come that the referee has not been told of.
+    thin_waiting: bool,
     /// When the next turn is due; none while the match stands still.
     due: Option<Duration>,
     /// Whether the next turn is due and waits, and one of the seats that it then waits for.
@@ -68,9 +73,11 @@ struct Player {
     /// Whether turns wait for it, and whether verdicts on prints do.
     awaited: bool,
     voter: bool,
-    /// Commands that wait to be sealed, each with its intended turn, and their weight.
-    queue: VecDeque<(u64, Command)>,
+    /// Commands that wait to be sealed, and their weight.
+    queue: VecDeque<Queued>,
     queued: usize,
+    /// The turn of the first of them that is still with the referee, which holds up that turn as a late packet would.
+    untranslated: Option<u64>,
     /// The sequence number of the last command that it sent.
     sequence: u64,
     /// Since which turn its packets have been timed, and their least lateness in microseconds.
@@ -111,6 +118,8 @@ enum Stage {
     /// It plays past entries, and will ask for more.
     CatchingUp,
     Live,
+    /// It gets the referee's frames, and nothing of the stream.
+    Thin(Thin),
     /// It is let go by this time, even without a verdict on its last prints.
     Leaving(Duration),
 }
@@ -122,6 +131,8 @@ impl Play {
             feeds: BTreeMap::new(),
             depot: Depot::new(&chronicle),
             court: Court::default(),
+            chair: Chair::None,
+            thin_waiting: false,
             due: None,
             held: false,
             straggler: 0,
@@ -145,20 +156,19 @@ impl Play {
         &self.chronicle.header.settings
     }
 
-    pub fn handle(&mut self, now: Duration, link: Link, message: Up, links: &mut Links) -> Result<(), String> {
+    pub fn handle(&mut self, now: Duration, link: Link, message: Up, links: &mut Links) -> Result<(), Denial> {
         let Some(feed) = self.feeds.get_mut(&link) else { return Ok(()) };
         match (message, &feed.stage) {
             (_, Stage::Leaving(_)) => {}
             (Up::Leave, _) => self.leave(now, link, links),
+            (message, Stage::Thin(_)) => self.thin_message(now, link, message, links)?,
             (Up::Ready(turn, print), Stage::Loading(_)) if turn <= self.chronicle.ledger().turn => {
                 feed.since = turn;
                 feed.seat.inspect(|seat| self.players[seat.index()].upto = turn);
                 self.send_backlog(now, link, links);
                 self.halted.iter().for_each(|desync| links.send(link, &Down::Desync(desync.clone())));
                 self.report(now, link, turn, print, links);
-                if !self.publish_status(now, links) {
-                    links.send(link, &Down::Status(self.status(now)));
-                }
+                self.send_status(now, link, links);
             }
             (Up::BadSnapshot, Stage::Loading(Some(snapshot))) => {
                 let snapshot = snapshot.clone();
@@ -177,7 +187,19 @@ impl Play {
         Ok(())
     }
 
-    pub fn advance(&mut self, now: Duration, links: &mut Links) {
+    /// Tells a client that has just become ready, and everybody else if the status has changed.
+    fn send_status(&mut self, now: Duration, link: Link, links: &mut Links) {
+        if !self.publish_status(now, links) {
+            links.send(link, &Down::Status(self.status(now)));
+        }
+    }
+
+    pub fn advance(&mut self, now: Duration, held: Option<&String>, links: &mut Links) {
+        if self.ledger().held.as_ref() != held {
+            self.append(Entry::Hold(held.cloned()), links);
+        }
+        self.tend_referee(now, links);
+        self.tend_thin_clients(links);
         self.judge(now, links);
         self.tend_seats(now, links);
         self.seal(now, links);
@@ -204,7 +226,9 @@ impl Play {
             |status: &Status| Status { away: status.away.iter().map(|away| (away.0, 0)).collect(), ..status.clone() };
         let changed = timeless(&status) != timeless(&self.status);
         if changed {
-            let ready = self.feeds.iter().filter(|(_, feed)| matches!(feed.stage, Stage::CatchingUp | Stage::Live));
+            let ready = self.feeds.iter().filter(|(_, feed)| {
+                matches!(feed.stage, Stage::CatchingUp | Stage::Live | Stage::Thin(Thin::Watching { .. }))
+            });
             links.broadcast(ready.map(|(&link, _)| link), &Down::Status(status.clone()));
             self.status = status;
         }
@@ -258,6 +282,8 @@ impl Play {
     /// Adds an entry to the stream: to the journal first, and then to every client that is up to date.
     fn append(&mut self, entry: Entry, links: &mut Links) {
         self.chronicle.append(entry.clone(), links).expect("the room makes only entries that can follow");
+        // No client could give such a room an entry back, so none takes effect before it is safe.
+        links.actions.extend(self.settings().thin_only.then_some(Action::Sync));
         let Ledger { turn, chain, .. } = *self.ledger();
         let unproven = self.chronicle.jury.agreed().and_then(|agreed| (turn - agreed).try_into().ok());
         let live = self.feeds.iter().filter(|(_, feed)| matches!(feed.stage, Stage::Live)).map(|(&link, _)| link);
@@ -290,7 +316,7 @@ impl Play {
     fn take_in_if_near(&mut self, link: Link, links: &mut Links) {
         if let Some(&Feed {
             seat: Some(seat),
-            stage: Stage::Live,
+            stage: Stage::Live | Stage::Thin(_),
             reported: Some(turn),
             contradicted: false,
             odd: false,

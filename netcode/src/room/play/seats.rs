@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use phalanx_core::{Holder, Seat, SeatChange};
 
-use super::{Cause, Chronicle, Feed, Link, Links, Play, Player, Stage};
+use super::{Cause, Chair, Chronicle, Feed, Link, Links, Play, Player, Stage, Thin};
 use crate::{
-    Entry, Epoch, MatchId, Speed,
+    Denial, DenialKind, Entry, Epoch, MatchId, Speed,
     limits::{FAREWELL_WAIT, MIN_RECOVERY_WAIT},
     wire::{Down, Seating, Source, Welcome},
 };
@@ -32,15 +32,15 @@ impl Play {
     /// Starts a match with the clients of its lobby.
     pub fn begin(now: Duration, chronicle: Chronicle, links: &mut Links) -> Self {
         let mut play = Self::new(now, chronicle);
-        let members: Vec<_> =
-            links.members().filter(|(_, member)| member.admitted).map(|(link, member)| (link, member.seat)).collect();
-        for (link, seat) in members {
+        play.chair = Chair::new(now, links.refereed, 0);
+        let members = links.members().filter(|(_, member)| member.admitted);
+        for (link, seat, thin) in members.map(|(link, it)| (link, it.seat, it.join.wish.thin)).collect::<Vec<_>>() {
             play.feeds.insert(link, Feed::new(now, seat, false));
             if let Some(seat) = seat {
                 play.players[seat.index()] =
                     Player { link: Some(link), awaited: true, voter: true, ..Player::default() };
             }
-            play.welcome(link, Source::Setup, 0, links);
+            if thin { play.await_view(link) } else { play.welcome(link, Source::Setup, 0, links) }
         }
         play
     }
@@ -56,12 +56,22 @@ impl Play {
         for (player, record) in play.players.iter_mut().zip(&play.chronicle.ledger().seats) {
             player.expires = (record.holder == Holder::Player || record.away).then_some(now);
         }
-        play.resuming = true;
+        (play.resuming, play.chair) = (true, Chair::new(now, links.refereed, play.ledger().entries));
         play
     }
 
-    pub fn admit(&mut self, now: Duration, link: Link, links: &mut Links) -> Result<(), String> {
+    pub fn admit(&mut self, now: Duration, link: Link, links: &mut Links) -> Result<(), Denial> {
         let Some(member) = links.member(link) else { return Ok(()) };
+        match &mut self.chair {
+            Chair::Taken(sitting) if link.is_referee() => {
+                sitting.link = Some(link);
+                self.feeds.insert(link, Feed::new(now, None, false));
+                return Ok(());
+            }
+            Chair::Left(reason) if member.join.wish.thin => return Err(Denial::new(DenialKind::NoReferee, &**reason)),
+            _ => {}
+        }
+        let pass = member.pass.clone().ok().flatten();
         let seat = self.chronicle.seat_for(member, |seat| self.players[seat.index()].link.is_some())?;
         let (join, claim) = (member.join.clone(), seat.map(|seat| member.claim(seat)));
         let twins = links.twins(link).into_iter().filter(|twin| self.feeds.contains_key(twin));
@@ -81,9 +91,15 @@ impl Play {
             if newcomer || record.session != claim.session || record.released.is_some() {
                 self.append(Entry::Claim(claim), links);
             }
-            if newcomer || join.wish.seat_password.is_some() {
-                self.chronicle.set_seat_password(seat, join.wish.seat_password.as_ref(), links);
-            }
+            self.chronicle.change_secrets(links, |secrets| {
+                let password = join.wish.seat_password.as_ref();
+                // Whoever comes by a seat's password is that seat's player still.
+                let stranger = newcomer && !secrets.guards(seat);
+                let unowned =
+                    secrets.account(seat).is_none() && pass.as_ref().is_some_and(|it| secrets.seat_of(it).is_none());
+                let account = (stranger || unowned) && secrets.set_account(seat, pass.as_ref());
+                ((newcomer || password.is_some()) && secrets.set_seat(seat, password)) || account
+            });
             let expires = self.players[seat.index()].expires;
             self.players[seat.index()] = Player { link: Some(link), sequence: accepted, expires, ..Player::default() };
             // Those who resume a match go on together, once each has its world.
@@ -100,7 +116,9 @@ impl Play {
         // The entry that gave it its seat was lost, and with that seat go the commands that it holds.
         let diverged = diverged || (join.claimed.is_some() && (join.wish.seat != seat || usurped));
         self.feeds.insert(link, Feed::new(now, seat, diverged));
-        if let Some((entries, Some(true))) = held.filter(|_| !diverged && !join.needs_world) {
+        if join.wish.thin {
+            self.await_view(link);
+        } else if let Some((entries, Some(true))) = held.filter(|_| !diverged && !join.needs_world) {
             // Else the first to be ready would decide alone which world the match goes on with.
             seat.inspect(|seat| self.players[seat.index()].voter = self.resuming);
             self.welcome(link, Source::Own, entries, links);
@@ -108,17 +126,26 @@ impl Play {
         Ok(())
     }
 
+    fn await_view(&mut self, link: Link) {
+        self.thin_waiting = true;
+        self.feeds.entry(link).and_modify(|feed| feed.stage = Stage::Thin(Thin::Waiting { asked: false }));
+    }
+
     /// Tells a client where its world comes from. It will have `cursor` entries then.
     pub(super) fn welcome(&mut self, link: Link, source: Source, cursor: u64, links: &mut Links) {
         let (Some(feed), ledger) = (self.feeds.get_mut(&link), self.chronicle.ledger()) else { return };
         let snapshot = self.chronicle.snapshot.clone().filter(|_| matches!(source, Source::Snapshot(..)));
-        (feed.stage, feed.cursor) = (Stage::Loading(snapshot), cursor);
+        let (header, thin) = (&self.chronicle.header, matches!(source, Source::View(_)));
+        let stage = if thin { Stage::Thin(Thin::Watching { questions: 0 }) } else { Stage::Loading(snapshot) };
+        (feed.stage, feed.cursor) = (stage, cursor);
         let seat = feed.seat.map(|seat| {
             let record = &ledger.seats[seat.index()];
             Seating { seat, claimed: record.claimed, accepted: record.accepted }
         });
-        let (header, diverged) = (self.chronicle.header.clone(), std::mem::take(&mut feed.diverged));
-        links.send(link, &Down::Welcome(Box::new(Welcome { header, seat, source, newest: ledger.turn, diverged })));
+        let header = if thin { header.without_secrets() } else { header.clone() };
+        let (diverged, budget) = (std::mem::take(&mut feed.diverged), links.limits.budget());
+        let welcome = Welcome { header, seat, source, newest: ledger.turn, diverged, budget };
+        links.send(link, &Down::Welcome(Box::new(welcome)));
     }
 
     /// A seat's client has caught up: it plays the seat, and turns wait for it.
@@ -130,6 +157,8 @@ impl Play {
 
     pub(super) fn leave(&mut self, now: Duration, link: Link, links: &mut Links) {
         let Some(feed) = self.feeds.get_mut(&link) else { return };
+        // A thin client has no prints to wait for a verdict on.
+        feed.reported = feed.reported.filter(|_| !matches!(feed.stage, Stage::Thin(_)));
         feed.stage = Stage::Leaving(now + FAREWELL_WAIT);
         if let Some(seat) = feed.seat.take() {
             links.admit(link, None);

@@ -22,10 +22,10 @@ pub(super) struct Depot {
     /// When the next request may go out, and the seat that had the last. Seats take turns.
     rested: Duration,
     last_donor: Option<Seat>,
-    /// A snapshot whose turn has no verdict yet, with its donor.
-    candidate: Option<(Snapshot, Seat)>,
+    /// A snapshot whose turn has no verdict yet, with its donor's seat; none for the referee.
+    candidate: Option<(Snapshot, Option<Seat>)>,
     /// The donor of the chronicle's snapshot, and when it came.
-    origin: Option<(Seat, Duration)>,
+    origin: Option<(Option<Seat>, Duration)>,
     /// Seats whose snapshots were bad. They are asked again only if nobody else can be.
     suspects: BTreeSet<Seat>,
     /// The turn from which the journal wants another snapshot.
@@ -78,12 +78,12 @@ impl Play {
         self.depot.asked = None;
         // The ledger is the room's own, so that a donor has no say in who holds which seat.
         let snapshot = self.chronicle.log.ledger_at(entries).map(|ledger| Snapshot { ledger, print, packed });
-        self.depot.candidate = snapshot.zip(self.feeds.get(&link).and_then(|feed| feed.seat));
+        self.depot.candidate = snapshot.zip(self.feeds.get(&link).map(|feed| feed.seat));
     }
 
     pub(super) fn discredit(&mut self, snapshot: &Arc<Snapshot>, links: &mut Links) {
         if self.chronicle.snapshot.take_if(|current| Arc::ptr_eq(current, snapshot)).is_some() {
-            self.depot.suspects.extend(self.depot.origin.take().map(|(donor, _)| donor));
+            self.depot.suspects.extend(self.depot.origin.take().and_then(|(donor, _)| donor));
             self.depot.journal_due = 0;
             self.chronicle.journal(&Record::Discredited(snapshot.ledger.entries), links);
         }
@@ -105,22 +105,23 @@ impl Play {
             wanted |= !self.serve(now, link, since, links);
         }
         if wanted
+            && self.ledger().held.is_none()
             && self.depot.asked.is_none()
             && self.depot.candidate.is_none()
             && now >= self.depot.rested
             && let Some((seat, link)) = self.donor()
         {
             (self.depot.asked, self.depot.last_donor, self.depot.rested) =
-                (Some((link, now)), Some(seat), now + SNAPSHOT_PAUSE);
+                (Some((link, now)), seat, now + SNAPSHOT_PAUSE);
             links
                 .send(link, &Down::Wanted(self.depot.rebase.map_or(Want::Snapshot, |rebase| Want::World(rebase.last))));
         }
     }
 
     fn accept_candidate(&mut self, now: Duration, links: &mut Links) {
-        let jury = &self.chronicle.jury;
+        let (jury, held) = (&self.chronicle.jury, self.chronicle.ledger().held.is_some());
         let Some((snapshot, donor)) =
-            self.depot.candidate.take_if(|(snapshot, _)| jury.agreed() >= Some(snapshot.ledger.turn))
+            self.depot.candidate.take_if(|(snapshot, _)| jury.agreed() >= Some(snapshot.ledger.turn) && !held)
         else {
             return;
         };
@@ -137,15 +138,20 @@ impl Play {
         (self.chronicle.snapshot, self.depot.origin) = (Some(Arc::new(snapshot)), Some((donor, now)));
     }
 
-    /// The next seat that is up to date and could give its world.
-    fn donor(&self) -> Option<(Seat, Link)> {
+    /// The next seat that is up to date and could give its world. Where there is a referee, no seat is trusted with that.
+    fn donor(&self) -> Option<(Option<Seat>, Link)> {
+        if self.is_refereed() {
+            let able =
+                self.referee_feed().filter(|(_, feed)| matches!(feed.stage, Stage::Live) && self.halted.is_none());
+            return able.map(|(link, _)| (None, link));
+        }
         let able = (0..).map(Seat).zip(&self.players).filter(|(_, player)| player.voter && self.halted.is_none());
         let able = able.filter_map(|(seat, player)| Some((seat, player.link?, !player.awaited)));
         let best = able.min_by_key(|&(seat, link, behind)| {
             let holds = self.depot.rebase.is_some_and(|rebase| rebase.holder == Some(link));
             (self.depot.suspects.contains(&seat), !holds, behind, Some(seat) <= self.depot.last_donor)
         });
-        best.map(|(seat, link, _)| (seat, link))
+        best.map(|(seat, link, _)| (Some(seat), link))
     }
 
     /// Welcomes a client that has waited since `since`, unless a better snapshot is worth waiting for.
@@ -161,13 +167,17 @@ impl Play {
         let Some((source, entries, turn)) = source.filter(|(_, entries, _)| *entries >= log.start()) else {
             // A seat with a world of its own becomes a donor once it has caught up.
             let has_world = |feed: &Feed| matches!(feed.stage, Stage::Loading(None) | Stage::CatchingUp | Stage::Live);
-            if !self.feeds.values().any(|feed| feed.seat.is_some() && has_world(feed)) && self.halted.is_none() {
+            let coming = match self.chair.sitting() {
+                Some(_) => self.referee_feed().is_some_and(|(_, feed)| !matches!(feed.stage, Stage::Waiting(_))),
+                None => self.feeds.values().any(|feed| feed.seat.is_some() && has_world(feed)),
+            };
+            if !coming && self.halted.is_none() {
                 // Only the journal reaches back to a good snapshot, and the room reads that when it is next opened.
                 for link in std::mem::take(&mut self.feeds).into_keys() {
                     links.close(link, Cause::Retry("the room goes back to its journal for a good snapshot".into()));
                 }
             } else if let Some(desync) = &self.halted {
-                links.close(link, Cause::Denied(format!("the match has stopped: {desync}")));
+                links.close(link, Cause::Denied(format!("the match has stopped: {desync}").into()));
                 self.unlink(now, link, false, links);
             }
             return false;

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use super::{Link, Links, Play, Player};
+use super::{Action, Link, Links, Play, Player, Stage};
 use crate::{
-    Command, Entry, Patience,
+    Command, Denial, DenialKind, Entry, Patience,
     limits::*,
+    referee::Errand,
     wire::{Down, Packet},
 };
 
@@ -15,21 +16,45 @@ const TIMING_TURNS: u64 = 8;
 /// A seat that is this late for a turn is shown as holding it up. Less would not be felt.
 const NOTICEABLE: Duration = Duration::from_millis(50);
 
+/// A command that waits to be sealed.
+pub(super) struct Queued {
+    command: Command,
+    /// The turn that it is meant for.
+    turn: u64,
+    /// What it weighed when it came.
+    weight: usize,
+    /// Whether it has a thin client's ids, and its bytes are with the referee.
+    raw: bool,
+}
+
 impl Player {
     /// Takes as many of the commands that are meant for `turn` or before as one entry may hold.
-    fn drain(&mut self, turn: u64, commands: &mut Vec<Command>) {
-        let mut budget = MAX_SEAT_BYTES_PER_TURN;
-        while let Some((_, command)) =
-            self.queue.pop_front_if(|(intended, command)| *intended <= turn && weight(&command.bytes) <= budget)
+    fn drain(&mut self, turn: u64, mut budget: usize, commands: &mut Vec<Command>) {
+        while let Some(queued) =
+            self.queue.pop_front_if(|it| it.turn <= turn && !it.raw && weight(&it.command.bytes) <= budget)
         {
-            budget -= weight(&command.bytes);
-            self.queued -= weight(&command.bytes);
-            commands.push(command);
+            budget -= weight(&queued.command.bytes);
+            self.queued -= queued.weight;
+            commands.push(queued.command);
         }
     }
 
+    /// Takes a command back from the referee, which keeps their order.
+    pub fn translated(&mut self, sequence: u64, bytes: Vec<u8>) {
+        let first = self.queue.front().map_or(0, |queued| queued.command.sequence);
+        let index = sequence.checked_sub(first).map_or(usize::MAX, |index| index as usize);
+        if let Some(queued) = self.queue.get_mut(index) {
+            (queued.command.bytes, queued.raw) = (bytes, false);
+            self.untranslated = self.queue.get(index + 1).map(|next| next.turn);
+        }
+    }
+
+    fn has_commands(&self) -> bool {
+        self.queue.front().is_some_and(|queued| !queued.raw)
+    }
+
     fn is_late_for(&self, turn: u64) -> bool {
-        self.awaited && self.upto < turn
+        self.awaited && (self.upto < turn || self.untranslated.is_some_and(|first| first <= turn))
     }
 }
 
@@ -40,11 +65,12 @@ impl Play {
         link: Link,
         packet: Packet,
         links: &mut Links,
-    ) -> Result<(), String> {
+    ) -> Result<(), Denial> {
         let Some((seat, Some(mut reported))) = self.feeds.get(&link).map(|feed| (feed.seat, feed.reported)) else {
             return Ok(());
         };
-        let sealed = self.ledger().turn;
+        let (sealed, limits) = (self.ledger().turn, links.limits);
+        let raw = self.feeds.get(&link).is_some_and(|feed| matches!(feed.stage, Stage::Thin(_)));
         if let Some(seat) = seat {
             self.blame(now, seat.index());
             let due = self.due.filter(|_| packet.advance > 0 && self.settings().patience != Patience::Unlimited);
@@ -53,17 +79,26 @@ impl Play {
             player.upto = player.upto.saturating_add(packet.advance.into());
             // A client whose clock runs far ahead gets its commands played in time all the same.
             let intended = player.upto.min(sealed + 2 * u64::from(MAX_DELAY));
-            for (sequence, bytes) in packet.commands {
+            for (sequence, mut bytes) in packet.commands {
                 if sequence != player.sequence + 1 {
-                    return Err(format!("command {sequence} came after command {}", player.sequence));
+                    return Err(format!("command {sequence} came after command {}", player.sequence).into());
                 }
-                if bytes.len() > MAX_COMMAND_BYTES || player.queued + weight(&bytes) > MAX_PENDING_BYTES {
-                    return Err(format!(
-                        "a command is over {MAX_COMMAND_BYTES} bytes, or those pending over {MAX_PENDING_BYTES}"
-                    ));
+                let (weight, most, pending) = (weight(&bytes), limits.command_bytes, PENDING_TURNS * limits.turn_bytes);
+                if bytes.len() > most || player.queued + weight > pending {
+                    let reason = format!("a command is over {most} bytes, or those pending over {pending}");
+                    return Err(Denial::new(DenialKind::Limit, reason));
                 }
-                (player.sequence, player.queued) = (sequence, player.queued + weight(&bytes));
-                player.queue.push_back((intended, Command { seat, sequence, bytes }));
+                if raw {
+                    player.untranslated.get_or_insert(intended);
+                    links.ask_referee(link, Errand::Translate(seat, sequence, std::mem::take(&mut bytes)));
+                }
+                (player.sequence, player.queued) = (sequence, player.queued + weight);
+                player.queue.push_back(Queued {
+                    command: Command { seat, sequence, bytes },
+                    turn: intended,
+                    weight,
+                    raw,
+                });
             }
             if let Some(due) = due {
                 let ahead = (intended as i64 - sealed as i64 - 1).saturating_mul(period);
@@ -80,7 +115,7 @@ impl Play {
             }
             reported = self.settings().next_print(reported);
             if reported > sealed {
-                return Err(format!("a print came for turn {reported}, which is not sealed"));
+                return Err(format!("a print came for turn {reported}, which is not sealed").into());
             }
             self.report(now, link, reported, print, links);
         }
@@ -106,7 +141,7 @@ impl Play {
 
     pub(super) fn turn_deadline(&self) -> Option<Duration> {
         if self.is_prompt() {
-            return self.players.iter().any(|player| !player.queue.is_empty()).then_some(self.prompt);
+            return self.players.iter().any(Player::has_commands).then_some(self.prompt);
         }
         self.due.and_then(|due| match self.settings().patience {
             _ if !self.held => Some(due),
@@ -117,13 +152,19 @@ impl Play {
 
     /// Whether commands cause entries at once, with no clock.
     fn is_prompt(&self) -> bool {
-        self.halted.is_none() && (self.settings().turn_based || self.ledger().is_paused())
+        !self.is_stopped() && (self.settings().turn_based || self.ledger().is_paused())
+    }
+
+    /// Whether no command may enter the stream.
+    fn is_stopped(&self) -> bool {
+        self.halted.is_some() || self.ledger().held.is_some() || self.awaits_referee()
     }
 
     pub(super) fn seal(&mut self, now: Duration, links: &mut Links) {
         if self.is_prompt() && self.turn_deadline().is_some_and(|prompt| prompt <= now) {
             let mut commands = Vec::new();
-            self.players.iter_mut().for_each(|player| player.drain(u64::MAX, &mut commands));
+            self.players.iter_mut().for_each(|player| player.drain(u64::MAX, links.limits.turn_bytes, &mut commands));
+            links.actions.extend((!self.ledger().is_paused()).then_some(Action::Sealed(Duration::ZERO)));
             self.append(if self.ledger().is_paused() { Entry::Early(commands) } else { Entry::Turn(commands) }, links);
             self.prompt = now + PROMPT_INTERVAL;
         }
@@ -132,20 +173,21 @@ impl Play {
         };
         let strict = self.settings().patience == Patience::Unlimited;
         // The clock needs somebody to run for, and starts only once all who begin the match have their world.
-        let runs = self.halted.is_none()
+        let runs = !self.is_stopped()
             && !self.is_prompt()
             && self.players.iter().any(|player| if strict { player.awaited } else { player.voter })
             && !self.players.iter().any(|player| player.awaited && starting(player));
         if runs {
             self.due.get_or_insert(now);
             while self.seal_if_due(now, links) {}
-        } else {
+        }
+        if !runs || self.awaits_referee() {
             (self.due, self.held) = (None, false);
         }
     }
 
     fn seal_if_due(&mut self, now: Duration, links: &mut Links) -> bool {
-        let Some(due) = self.due.filter(|&due| due <= now) else { return false };
+        let Some(due) = self.due.filter(|&due| due <= now && !self.awaits_referee()) else { return false };
         let (turn, period) = (self.ledger().turn + 1, self.ledger().speed.period());
         let shifted = match self.settings().patience {
             Patience::Turns(turns) if now >= due + period * turns.into() && !period.is_zero() => false,
@@ -170,7 +212,7 @@ impl Play {
         let mut commands = Vec::new();
         for player in &mut self.players {
             player.awaited &= !player.is_late_for(turn);
-            player.drain(turn, &mut commands);
+            player.drain(turn, links.limits.turn_bytes, &mut commands);
             if let Some(link) = player.link
                 && let Some((since, lateness)) = player.timing.take_if(|_| turn.is_multiple_of(TIMING_TURNS))
             {
@@ -178,6 +220,7 @@ impl Play {
             }
         }
         self.append(Entry::Turn(commands), links);
+        links.actions.push_back(Action::Sealed(now - due));
         true
     }
 }

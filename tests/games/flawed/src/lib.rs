@@ -250,11 +250,11 @@ impl Game for Workshop {
         queries.add("colour", Self::colour_of);
     }
 
-    fn sight(&self, seat: Seat, sight: &mut Sight) {
+    fn sight(&self, seat: Option<Seat>, sight: &mut Sight<'_, Self::Event>) {
         if self.has(flaw::SIGHT_ATOMIC) {
             self.books.hits.add();
         }
-        sight.hide_rows(&self.workers, |row| self.workers.boss[row] != seat);
+        sight.hide_rows(&self.workers, |row| Some(self.workers.boss[row]) != seat);
     }
 }
 

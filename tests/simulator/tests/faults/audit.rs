@@ -202,12 +202,12 @@ impl Audit {
         let expected = match &peer.error {
             None => true,
             Some(ClientError::Unreachable(..)) => peer.received.0 == 0,
-            Some(ClientError::Denied(why)) if why.contains("no longer this client's") => {
+            Some(ClientError::Denied(why)) if why.reason.contains("no longer this client's") => {
                 self.owners.iter().any(replaced)
             }
-            Some(ClientError::Denied(why)) if why.contains("removed you") => self.tally.contains_key("kicks"),
-            Some(ClientError::Denied(why)) if why.contains("every seat is taken") => newcomer || self.torn,
-            Some(ClientError::Denied(why)) if why.contains("there is no room") => listed && !was_let_in(peer),
+            Some(ClientError::Denied(why)) if why.reason.contains("removed you") => self.tally.contains_key("kicks"),
+            Some(ClientError::Denied(why)) if why.reason.contains("every seat is taken") => newcomer || self.torn,
+            Some(ClientError::Denied(why)) if why.reason.contains("there is no room") => listed && !was_let_in(peer),
             Some(_) => false,
         };
         assert!(expected, "no unexpected error: #{} failed with {:?}", who.0, peer.error);

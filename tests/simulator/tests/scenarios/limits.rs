@@ -17,7 +17,7 @@ fn a_command_over_the_limit_gives_its_sender_an_error_and_the_link_stays() {
     let (mut net, [a, b]) = playing(|_| ());
     let limit = MAX_COMMAND_BYTES;
     let sent = [limit - 1, limit, limit + 1, 1].map(|len| net[b].client.send(vec![7; len]));
-    assert_eq!(sent, [Ok(1), Ok(2), Err(SendError::TooLarge(limit + 1)), Ok(3)]);
+    assert_eq!(sent, [Ok(1), Ok(2), Err(SendError::TooLarge(limit + 1, limit)), Ok(3)]);
     assert_sound(&mut net, 0);
     assert_eq!(Vec::from_iter(net[a].commands().iter().map(|command| command.bytes.len())), [limit - 1, limit, 1]);
     assert!(net[b].is_alive() && net[b].reconnects() == 0);

@@ -28,7 +28,7 @@ fn the_handshake_settles_on_a_common_protocol_or_names_both_ranges() {
     net.run_for(ms(100));
     assert_eq!(net.raw_received(wide), [Down::Hello { protocol: newest, capabilities: 0 }]);
     let reason = format!("the client speaks protocol 98 to 99, and the relay {oldest} to {newest}");
-    assert_eq!(net.raw_received(future), [Down::Denied(reason.clone())]);
+    assert_eq!(net.raw_received(future), [Down::Denied(reason.clone().into())]);
     assert_eq!(([wide, future].map(|raw| net.raw_is_open(raw)), &net.relays[0].closed), ([true, false], &vec![reason]));
 }
 

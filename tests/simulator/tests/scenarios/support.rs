@@ -39,7 +39,9 @@ pub fn ask(net: &mut Net, who: Who, control: Control) {
 #[track_caller]
 pub fn refusal(net: &mut Net, who: Who) -> String {
     net.run_until(|net| net[who].error.is_some());
-    let Some(ClientError::Denied(reason)) = net[who].error.clone() else { panic!("{}", net.summary()) };
+    let Some(ClientError::Denied(phalanx_netcode::Denial { reason, .. })) = net[who].error.clone() else {
+        panic!("{}", net.summary())
+    };
     reason
 }
 

@@ -252,7 +252,7 @@ impl<'a> Run<'a> {
             let answered = match read {
                 Read::Query(query) => self.simulation.query(&query.name, *seat, question).map(drop),
                 Read::Suggest => self.simulation.suggest(*seat).map(drop),
-                Read::Sight => self.simulation.sight(*seat).map(drop),
+                Read::Sight => self.simulation.sight(Some(*seat)).map(drop),
             };
             match answered {
                 // A question of a type with its own order or decoding may be refused.

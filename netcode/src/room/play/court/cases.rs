@@ -6,7 +6,7 @@ use phalanx_core::{Print, Seat};
 
 use super::{Action, Link, Links, Play, Repeats, Stage};
 use crate::{
-    Desync, Findings, Remedy, Report, Ruling, Side,
+    Denial, DenialKind, Desync, Findings, Remedy, Report, Ruling, Side,
     bulk::Packed,
     file::Record,
     limits::{MAX_ASKS, MAX_DONATIONS, MAX_REPAIRS, REPAIR_MEMORY},
@@ -61,7 +61,7 @@ impl Play {
             id: self.chronicle.header.id,
             desync: desync.clone(),
             odd: side(link, seat, print),
-            donor: donor.map(|(seat, link)| side(Some(link), Some(seat), desync.agreed)),
+            donor: donor.map(|(seat, link)| side(Some(link), seat, desync.agreed)),
             findings: Findings { turns: (first, desync.turn), ..Findings::default() },
             remedy: if desync.halted { Remedy::Halted } else { Remedy::Gone },
         };
@@ -84,15 +84,19 @@ impl Play {
             .insert(number, Case { odd, donor, report, asks: 0, owed: Owed::Nothing, pieces: None, heard: now });
     }
 
-    /// A seat that keeps up and has the right world, unless all have enough to do.
-    fn choose_donor(&self, turn: u64) -> Option<(Seat, Link)> {
+    /// The referee, or else a seat that keeps up and has the right world, unless all have enough to do.
+    fn choose_donor(&self, turn: u64) -> Option<(Option<Seat>, Link)> {
         let load = |link| self.court.cases.values().filter(|case| case.donor == Some(link)).count();
+        if self.is_refereed() {
+            let able = self.referee_feed().filter(|(link, feed)| feed.has_reported(0) && load(*link) < MAX_DONATIONS);
+            return able.map(|(link, _)| (None, link));
+        }
         let voters = (0..).map(Seat).zip(&self.players).filter(|(_, player)| player.voter);
         let able = voters.filter_map(|(seat, player)| Some((seat, player.link?, player.awaited)));
         let best = able
             .filter(|&(_, link, _)| load(link) < MAX_DONATIONS)
             .min_by_key(|&(seat, link, awaited)| (self.witness(seat, turn).is_none(), !awaited, load(link)));
-        best.map(|(seat, link, _)| (seat, link))
+        best.map(|(seat, link, _)| (Some(seat), link))
     }
 
     /// What comes too late, or from the wrong client, is dropped: a case can end while a message is under way.
@@ -175,6 +179,7 @@ impl Play {
         };
         let (turn, remedy) = (report.desync.turn, report.remedy);
         if self.halted.is_none()
+            && !self.is_refereed()
             && self.is_doubtful(&report, links)
             && (report.odd.seat.is_some() || self.court.may_journal())
         {
@@ -205,7 +210,7 @@ impl Play {
                 let why = format!(
                     "this client keeps diverging, and was removed: it was repaired {MAX_REPAIRS} times within {REPAIR_MEMORY:?}"
                 );
-                links.close(odd, Cause::Denied(why));
+                links.close(odd, Cause::Denied(Denial::new(DenialKind::Diverging, why)));
                 self.unlink(now, odd, false, links);
             }
             _ => {}

@@ -67,6 +67,9 @@ impl Play {
     pub(super) fn report(&mut self, now: Duration, link: Link, turn: u64, print: Print, links: &mut Links) {
         let Some(feed) = self.feeds.get_mut(&link).filter(|feed| !feed.odd) else { return };
         feed.reported = Some(turn);
+        if link.is_referee() {
+            return self.referee_printed(turn, print);
+        }
         let Some(seat) = feed.seat else {
             // A desync lasts, so checking some of an observer's prints finds it.
             if feed.unchecked.len() < MAX_UNCHECKED_PRINTS {
@@ -80,7 +83,7 @@ impl Play {
         match verdict {
             Ok(_) => self.take_in_if_near(link, links),
             Err(_) if self.halted.is_some() => {}
-            Err(_) if again && self.may_overrule(seat, turn, links) => {
+            Err(_) if again && !self.is_refereed() && self.may_overrule(seat, turn, links) => {
                 self.chronicle.jury.retract(turn);
                 self.report(now, link, turn, print, links);
             }
@@ -99,7 +102,9 @@ impl Play {
 
     pub(super) fn judge(&mut self, now: Duration, links: &mut Links) {
         self.settle_tie(now, links);
+        self.heed_referee(now, links);
         while self.halted.is_none()
+            && !self.is_refereed()
             && self.court.tie.is_none()
             && let Some((turn, mut prints)) = self.complete().and_then(|complete| self.chronicle.jury.take(complete))
         {
@@ -124,8 +129,29 @@ impl Play {
         self.tend_cases(now, links);
     }
 
+    /// The referee is right. Its prints wait for the seats' all the same, so that both sides still hold a turn that differs.
+    fn heed_referee(&mut self, now: Duration, links: &mut Links) {
+        while self.halted.is_none()
+            && self.chair.sitting().is_some_and(|sitting| !sitting.prints.is_empty())
+            && let Some(complete) = self.complete()
+            && let Some((turn, print)) =
+                self.chair.sitting_mut().and_then(|it| it.prints.pop_front_if(|it| it.0 <= complete))
+        {
+            let earlier = std::iter::from_fn(|| self.chronicle.jury.take(turn));
+            let mut prints = earlier.last().filter(|reports| reports.0 == turn).map_or(Vec::new(), |reports| reports.1);
+            if prints.iter().all(|report| report.1 == print) {
+                self.agree(turn, print, links);
+            } else {
+                prints.sort();
+                self.rule(now, turn, prints, (print, Ruling::Referee), &Repeats::new(), links);
+            }
+        }
+    }
+
     fn voters(&self) -> impl Iterator<Item = &Feed> {
-        self.players.iter().filter(|player| player.voter).filter_map(|player| self.feeds.get(&player.link?))
+        let feeds =
+            self.players.iter().filter(|player| player.voter).filter_map(|player| self.feeds.get(&player.link?));
+        feeds.filter(|feed| !matches!(feed.stage, Stage::Thin(_)))
     }
 
     /// The last turn whose prints are all in, or are no longer waited for.

@@ -1,0 +1,143 @@
+//! Referees that run their rooms' modules under wasmtime, each on a thread of its own.
+
+use std::{
+    collections::VecDeque,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{
+        Arc, Mutex, OnceLock, PoisonError,
+        mpsc::{Receiver, TryRecvError},
+    },
+    thread,
+    time::Duration,
+};
+
+use phalanx_core::{Fault, Simulation, abi::Module};
+use phalanx_netcode::{Digest, FromReferee, GameId, Platform, Referee, Referees, ToReferee};
+
+use crate::{
+    Compiled, DEFAULT_TIME_LIMIT,
+    wasm::{Caps, Meter},
+};
+
+/// Compiled modules that are kept for the next room. A room keeps its own for as long as it runs.
+const CACHED_MODULES: usize = 32;
+
+/// The share of a referee's memory that may go to checkpoints, from which it repairs odd clients.
+const CHECKPOINT_SHARE: usize = 4;
+
+/// What a referee's module may take. One that takes more is stopped, and its room goes on without a referee.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RefereeLimits {
+    /// The time for one turn: its commands, its step, its print, and what every thin client sees. It is measured by the
+    /// clock, so it leaves room for a busy machine. Making, loading or saving a world may take ten times as long, or
+    /// [`DEFAULT_TIME_LIMIT`].
+    pub turn_time: Duration,
+    /// The module's memory. The default holds a world of some millions of entities with its checkpoints.
+    pub memory_bytes: usize,
+}
+
+impl Default for RefereeLimits {
+    fn default() -> Self {
+        Self { turn_time: Duration::from_secs(1), memory_bytes: 1 << 30 }
+    }
+}
+
+/// Gives a relay's rooms their referees. Each module is compiled once.
+#[derive(Clone, Default)]
+pub struct WasmReferees {
+    limits: RefereeLimits,
+    /// The most recently used is last.
+    cache: Arc<Mutex<VecDeque<(Digest, Arc<Compilation>)>>>,
+}
+
+type Compilation = OnceLock<Result<Compiled, Fault>>;
+
+impl WasmReferees {
+    /// Referees with these limits.
+    pub fn new(limits: RefereeLimits) -> Self {
+        Self { limits, cache: Arc::default() }
+    }
+
+    /// Compiles a module, unless it is in the cache. This blocks, also while another thread compiles the same one.
+    pub fn compile(&self, module: &[u8]) -> Result<Compiled, Fault> {
+        let digest = Digest::of(module);
+        let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = cache.iter().position(|(known, _)| *known == digest).and_then(|index| cache.remove(index));
+        let compilation = known.map(|(_, compilation)| compilation).unwrap_or_default();
+        if cache.len() == CACHED_MODULES {
+            cache.pop_front();
+        }
+        cache.push_back((digest, compilation.clone()));
+        drop(cache);
+        compilation.get_or_init(|| Compiled::new(module)).clone()
+    }
+
+    fn run(
+        &self,
+        game: GameId,
+        mut assets: Vec<Vec<u8>>,
+        inbox: &Receiver<ToReferee>,
+        reply: &mut dyn FnMut(FromReferee) -> bool,
+    ) -> Result<(), Fault> {
+        if !assets.iter().map(|asset| Digest::of(asset)).eq(game.assets()) {
+            return Err(Fault::Host("the module or a pack does not have its digest".into()));
+        }
+        let RefereeLimits { turn_time, memory_bytes } = self.limits;
+        let (meter, call_time) = (Meter::new(turn_time), DEFAULT_TIME_LIMIT.max(turn_time.saturating_mul(10)));
+        let caps = Caps { call_time, memory_bytes: Some(memory_bytes), meter: Some(meter.clone()) };
+        let mut world = Module::new(self.compile(&assets.remove(0))?.instance(caps)?);
+        world.use_packs(&assets)?;
+        drop(assets);
+        let name = format!("wasmtime on {} {}", std::env::consts::ARCH, std::env::consts::OS);
+        let checkpoint_bytes = (memory_bytes / CHECKPOINT_SHARE) as u64;
+        let mut referee = Referee::new(world, game, Platform { name, module: true }, checkpoint_bytes);
+        loop {
+            meter.refill();
+            let worked = referee.work();
+            if !std::iter::from_fn(|| referee.poll()).all(&mut *reply) || referee.has_failed() {
+                return Ok(());
+            }
+            // One at a time, so that what waits stays in the inbox and a room that has gone is noticed at once.
+            match if worked { inbox.try_recv() } else { inbox.recv().map_err(TryRecvError::from) } {
+                Ok(message) => referee.handle(message),
+                Err(TryRecvError::Empty) => {}
+                Err(TryRecvError::Disconnected) => return Ok(()),
+            }
+        }
+    }
+}
+
+impl Referees for WasmReferees {
+    fn call(
+        &self,
+        room: &str,
+        game: GameId,
+        assets: Vec<Vec<u8>>,
+        inbox: Receiver<ToReferee>,
+        mut reply: Box<dyn FnMut(FromReferee) -> bool + Send>,
+    ) {
+        let this = self.clone();
+        let work = move || {
+            give_way();
+            let ran = catch_unwind(AssertUnwindSafe(|| this.run(game, assets, &inbox, &mut reply)));
+            if let Err(fault) = ran.unwrap_or_else(|_| Err(Fault::Host("a fault in the engine".into()))) {
+                reply(FromReferee::failed(fault));
+            }
+        };
+        // The room learns of a failure here as the link closes.
+        if let Err(error) = thread::Builder::new().name("phalanx-referee".into()).spawn(work) {
+            tracing::error!(?room, %error, "cannot start a thread for the referee");
+        }
+    }
+}
+
+/// Lets the relay's threads go first, so that busy modules cannot delay other rooms' turns. Only Linux has a priority
+/// for each thread that can be lowered this simply.
+fn give_way() {
+    #[cfg(target_os = "linux")]
+    {
+        const NICENESS: i32 = 5;
+        _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), NICENESS);
+    }
+}
