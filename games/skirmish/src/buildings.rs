@@ -47,26 +47,32 @@ impl Skirmish {
         self.ways.clear();
     }
 
-    /// Whether a plan's ground is free, whatever it costs.
-    pub(crate) fn has_room(&self, seat: Seat, Plan { kind, corner }: Plan) -> Result<(), Refusal> {
+    /// Whether a plan's ground is free, whatever it costs. Only the tiles that are `seen` count.
+    pub(crate) fn has_room(
+        &self,
+        seat: Seat,
+        Plan { kind, corner }: Plan,
+        seen: &dyn Fn(Cell) -> bool,
+    ) -> Result<(), Refusal> {
         let (ground, size) = (self.ground(), self.balance.building(kind).size);
-        if !square(corner, size.into()).all(|cell| ground.at(cell).is_open()) {
+        if square(corner, size.into()).any(|cell| !ground.at(cell).is_open() && seen(cell)) {
             return Err("something is in the way".into());
         }
-        if square(corner.offset(-1, -1), i32::from(size) + 2).any(|cell| ground.at(cell) == Tile::Gold) {
+        if square(corner.offset(-1, -1), i32::from(size) + 2).any(|cell| ground.at(cell) == Tile::Gold && seen(cell)) {
             return Err("that is too close to the gold".into());
         }
         let centre = ground.centre_of(corner, size);
         let mut units = self.units.owner.iter().zip(&self.units.pos);
-        if units.any(|(&owner, &pos)| owner != seat && ground.wall(centre, size, pos) == pos) {
+        if units.any(|(&owner, &pos)| owner != seat && ground.wall(centre, size, pos) == pos && seen(ground.cell(pos)))
+        {
             return Err("an enemy is in the way".into());
         }
         Ok(())
     }
 
-    pub(crate) fn can_build(&self, seat: Seat, plan: Plan) -> Result<(), Refusal> {
+    pub(crate) fn can_build(&self, seat: Seat, plan: Plan, seen: &dyn Fn(Cell) -> bool) -> Result<(), Refusal> {
         self.in_play(seat)?;
-        self.has_room(seat, plan)?;
+        self.has_room(seat, plan, seen)?;
         self.can_afford(seat, self.balance.building(plan.kind).cost)
     }
 

@@ -79,6 +79,11 @@ impl<'a> Ground<'a> {
         self.cell(self.wall(centre, size, Vec2::ZERO))
     }
 
+    /// The tiles of the square that has this middle.
+    pub(crate) fn footprint(self, centre: Vec2, size: u8) -> impl Iterator<Item = Cell> {
+        square(self.corner_of(centre, size), size.into())
+    }
+
     /// The point of a square of tiles that is nearest to `from`. It lies just inside.
     #[inline]
     pub(crate) fn wall(self, centre: Vec2, size: u8, from: Vec2) -> Vec2 {

@@ -12,6 +12,7 @@ mod crowd;
 mod deploy;
 mod events;
 mod foes;
+mod fog;
 mod ground;
 mod island;
 mod losses;
@@ -112,10 +113,14 @@ impl Game for Skirmish {
     }
 
     fn queries(queries: &mut Queries<Self>) {
-        // These two answer with the refusal that the order would get now, if any.
-        queries.add("can_build", |world, seat, plan: Plan| world.can_build(seat, plan).err());
+        // These two answer with the refusal that the order would get now, if any. What is in the fog is not counted.
+        queries.add("can_build", |world, seat, plan: Plan| world.seems_buildable(seat, plan).err());
         queries.add("can_train", |world, seat, (building, kind)| world.can_train(seat, building, kind).err());
         queries.add("balance", |world, _, ()| Balance::clone(&world.balance));
+    }
+
+    fn sight(&self, seat: Option<Seat>, sight: &mut Sight<'_, Event>) {
+        self.hide_from(seat, sight);
     }
 
     fn outcome(&self) -> Option<Outcome> {

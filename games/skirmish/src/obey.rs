@@ -44,7 +44,9 @@ impl Skirmish {
             }
             Order::Build { who, plan } => {
                 let rows = self.workers(seat, &who)?;
-                self.can_build(seat, plan)?;
+                // The reason must not tell what lies in the fog.
+                self.seems_buildable(seat, plan)?;
+                self.has_room(seat, plan, &|_| true).map_err(|_| "something in the fog is in the way")?;
                 self.lay_out(seat, plan, &rows);
             }
             Order::Repair { who, building } => {

@@ -213,7 +213,7 @@ impl Mind<'_> {
             let hinders = |resource| ground.nearest_source(spot, 2, resource).is_some();
             if free
                 && !hinders(Resource::Gold)
-                && world.has_room(self.seat, plan).is_ok()
+                && world.has_room(self.seat, plan, &|_| true).is_ok()
                 && let Some(worker) = self.builder(spot)
             {
                 return self.orders.push(Order::Build { who: self.group(&[worker]), plan });

@@ -69,8 +69,11 @@ fn a_building_is_paid_for_blocks_its_tiles_and_is_built_faster_by_more() {
 
 #[test]
 fn the_query_and_the_order_refuse_a_place_alike() {
-    let mut game = still("gold = 0");
+    // With no sight of their own the enemies stay where they are, while a worker looks at them.
+    let mut game = still("gold = 0\nsight = 0");
     game.order(1, Order::Move { who: Group::Army, to: game.middle() }).unwrap();
+    let lookout = game.middle().towards(game.home(0), Fix32::int(11));
+    game.order(0, Order::Move { who: one(game.workers(0)[0]), to: lookout }).unwrap();
     game.play(400);
     let (gold, who) = (game.cell(game.nearest(Tile::Gold, game.home(0))), Group::Units(game.workers(0)));
     let mut beside = (-2..=1).flat_map(|x| (-2..=1).map(move |y| gold.offset(x, y)));

@@ -4,6 +4,7 @@ mod ai;
 mod combat;
 mod determinism;
 mod economy;
+mod fog;
 mod hostile;
 mod island;
 mod marching;
