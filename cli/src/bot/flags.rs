@@ -22,11 +22,14 @@ use crate::{
     options::{EngineOptions, SetupOptions, assignment, seconds},
 };
 
+/// The flags that need the whole world.
+const SIMULATING: [&str; 6] = ["prints", "record", "save", "corrupt", "predict", "load"];
+
 #[derive(clap::Args)]
 #[command(after_help = "The first bot creates the room. A bot that names a running room joins it late.\n\n\
     Example: phalanx bot ws://127.0.0.1:7070 --game skirmish --room friday --seats 2")]
 pub struct Arguments {
-    /// The relay, as ws://ADDR
+    /// The relay, as ws://ADDR or wss://ADDR
     relay: String,
     /// A built-in game, or the path of a .wasm
     #[arg(long)]
@@ -58,6 +61,12 @@ pub struct Arguments {
     /// Watch, without a seat
     #[arg(long, help_heading = "Joining")]
     observe: bool,
+    /// Simulate nothing, and be sent what the seat sees; the relay needs a referee
+    #[arg(long, help_heading = "Joining", conflicts_with_all = SIMULATING)]
+    thin: bool,
+    /// A signed join ticket
+    #[arg(long, value_name = "JWT", env = "PHALANX_TICKET", hide_env_values = true, help_heading = "Joining")]
+    ticket: Option<String>,
     /// Keep the seat's token in this file, and use it to get the seat back
     #[arg(long, value_name = "FILE", help_heading = "Joining")]
     token_file: Option<PathBuf>,
@@ -131,6 +140,12 @@ struct NewRoom {
     /// Journal a snapshot every N turns
     #[arg(long, value_name = "N", default_value_t = 1000)]
     snapshot_every: u32,
+    /// Admit only thin clients, so that the game's secrets hold; this bot is then one too
+    #[arg(long, conflicts_with_all = SIMULATING)]
+    thin_only: bool,
+    /// Send thin clients all that they see every N turns
+    #[arg(long, value_name = "N", default_value_t = Settings::default().sync_every)]
+    sync_every: u32,
     /// Where clients go if the relay is gone; may be repeated
     #[arg(long = "next-relay", value_name = "ws://ADDR")]
     relays: Vec<String>,
@@ -160,7 +175,8 @@ impl NewRoom {
         (settings.drop_millis, settings.timeout_millis) = (millis(self.drop_time)?, millis(self.timeout)?);
         (settings.print_every, settings.snapshot_every, settings.relays) =
             (self.print_every, self.snapshot_every, self.relays.clone());
-        settings.on_desync = self.on_desync;
+        (settings.on_desync, settings.thin_only, settings.sync_every) =
+            (self.on_desync, self.thin_only, self.sync_every);
         settings.check().map(|()| settings)
     }
 }
@@ -180,6 +196,7 @@ impl Arguments {
         (wish.observe, wish.seat, wish.options) =
             (self.observe, self.seat.map(Seat), self.options.iter().cloned().collect());
         (wish.password, wish.seat_password) = (self.password.clone(), self.seat_password.clone());
+        (wish.thin, wish.ticket) = (self.thin || self.new_room.thin_only, self.ticket.clone());
         if let Some(path) = &self.token_file {
             config.token =
                 kept_token(path, config.token).with_context(|| format!("the token file {}", path.display()))?;

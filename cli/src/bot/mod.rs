@@ -12,9 +12,10 @@ use std::{
 };
 
 use anyhow::{Context, Error, Result, ensure};
-use phalanx_core::{Print, Simulation, Spot};
+use phalanx_core::{Print, Simulation, Spot, schema::Description};
 use phalanx_host_native::Connection;
-use phalanx_netcode::{Desync, Event, Remedy, Repair, SendError, wire::Control};
+use phalanx_inspect::improvise;
+use phalanx_netcode::{Desync, Event, Mirror, Remedy, Repair, SendError, wire::Control};
 use serde_json::json;
 
 pub use self::flags::Arguments;
@@ -28,6 +29,9 @@ use crate::{
 /// A bot that is further behind than this gives no commands: they would be for a world that is long gone.
 const MAX_BEHIND: u64 = 16;
 
+/// A thin bot has no world to ask the game for commands with, so it makes one up every so many turns.
+const IMPROVISE_EVERY: u64 = 10;
+
 /// How soon an idle bot notices Ctrl-C.
 const INTERRUPT_CHECK: Duration = Duration::from_millis(200);
 
@@ -36,6 +40,7 @@ const REPORT_WAIT: Duration = Duration::from_secs(30);
 
 struct Bot<'a> {
     arguments: &'a Arguments,
+    game: Description,
     connection: Connection<Box<dyn Simulation>>,
     recording: Option<Recording<'a>>,
     /// Whether it has been in the match. Until then its world is at most that of `--load`.
@@ -58,9 +63,11 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     let save = arguments.save.as_deref().map(Replacement::create).transpose()?;
     let recording = arguments.record.as_deref().map(Recording::open).transpose()?;
     interrupt::watch()?;
-    let connection = Connection::open(running.simulation, config)?;
+    let world = if config.wish.thin { Box::new(Mirror::new(running.simulation)?) } else { running.simulation };
+    let connection = Connection::open(world, config)?;
     let mut bot = Bot {
         arguments,
+        game: running.description,
         connection,
         recording,
         started: false,
@@ -86,12 +93,17 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     let stats = client.stats();
     let json = json!({ "seat": seat, "turn": turn, "print": print, "agreed": agreed, "commands": commands,
         "refused": refused, "desync": desync.as_ref().map(|desync| desync.turn), "repairs": stats.repairs,
-        "reports": bot.reports, "rollbacks": stats.rollbacks });
+        "reports": bot.reports, "rollbacks": stats.rollbacks, "thin": client.is_thin(),
+        "received": stats.received });
     if let Some(desync) = desync {
         note(format_args!("error: {desync}"));
         return output.json.then(|| output::line(json)).transpose().map(|_| Status::Difference);
     }
-    let agreement = agreed.map_or("no print was compared".into(), |turn| format!("the room agreed up to turn {turn}"));
+    let agreement = match agreed {
+        _ if client.is_thin() => format!("as a thin client, it was sent {} bytes", stats.received),
+        Some(turn) => format!("the room agreed up to turn {turn}"),
+        None => "no print was compared".into(),
+    };
     let repairs = if stats.repairs > 0 { format!("; repairs: {}", stats.repairs) } else { String::new() };
     let text =
         format!("left after turn {}; {agreement}; {commands} commands ({refused} refused){repairs}", turn.unwrap_or(0));
@@ -99,6 +111,20 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
 }
 
 impl Bot<'_> {
+    fn give_commands(&mut self) -> Result<()> {
+        let client = self.connection.client();
+        if !client.is_thin() {
+            return give_suggested(&mut self.connection);
+        }
+        let Some((seat, (header, turn))) = client.seat().zip(client.header().zip(client.turn())) else { return Ok(()) };
+        if (header.settings.turn_based || turn.is_multiple_of(IMPROVISE_EVERY)) && client.behind() <= MAX_BEHIND {
+            let seats = header.setup.seats.len();
+            // One that is not taken is no loss.
+            _ = improvise(&self.game, client.simulation(), seat, seats, turn).map(|command| client.send(command));
+        }
+        Ok(())
+    }
+
     fn play(&mut self) -> Result<Option<Desync>> {
         let mut news = news::News::default();
         // In a match that has halted: the reports that are still to come, and until when.
@@ -130,19 +156,19 @@ impl Bot<'_> {
                             "the room is turn-based: whenever the game suggests no command, the bot waits for another player's",
                         );
                     }
-                    give_suggested(&mut self.connection)?;
+                    self.give_commands()?;
                 }
                 Event::Turn { stepped, print, commands } => {
                     self.commands += commands.iter().filter(|command| Some(command.seat) == client.seat()).count();
-                    let print =
-                        *self.last_print.insert(print.map_or_else(|| client.simulation().print(stepped.turn), Ok)?);
-                    if self.arguments.prints {
-                        output::print_line(stepped.turn, print)?;
+                    if !client.is_thin() {
+                        let print = print.map_or_else(|| client.simulation().print(stepped.turn), Ok)?;
+                        self.last_print = Some(print);
+                        self.arguments.prints.then(|| output::print_line(stepped.turn, print)).transpose()?;
                     }
                     if stepped.outcome.is_some() && self.arguments.turns.is_none() {
                         client.leave();
                     }
-                    give_suggested(&mut self.connection)?;
+                    self.give_commands()?;
                 }
                 Event::Waiting(waiting) if waiting.needs_confirmation && self.arguments.confirm_fork => {
                     // If the link has gone meanwhile, the room will ask again.

@@ -61,6 +61,8 @@ fn describe(event: &Event, client: &Client<impl Simulation>) -> Option<String> {
         },
         Event::Entry(Entry::Pause(Some(pause))) => format!("{} paused the match", name(pause.by)),
         Event::Entry(Entry::Pause(None)) => "the pause was lifted".into(),
+        Event::Entry(Entry::Hold(Some(reason))) => format!("the relay holds the match: {reason}"),
+        Event::Entry(Entry::Hold(None)) => "the relay lets the match go on".into(),
         Event::Entry(Entry::Host(seat)) => format!("{} is the host", name(*seat)),
         Event::Status(Status { holding, behind, away, .. }) => {
             let away = away

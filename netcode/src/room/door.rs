@@ -6,7 +6,7 @@ use super::{Lobby, RoomInfo, secrets::Secrets};
 use crate::{Denial, GameId, MatchId, wire::Plan};
 
 /// What the relay knows of one link. It is asked once, when that link's client asks to join.
-pub trait Doorman: Send {
+pub trait Doorman: Send + Sync {
     /// What a client's ticket entitles it to; none if it has none and needs none. An error keeps out all but a client
     /// whose token holds a seat already, so a reconnect outlives its ticket.
     fn pass(&self, ticket: Option<&str>) -> Result<Option<Pass>, Denial>;

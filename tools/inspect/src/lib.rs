@@ -12,7 +12,7 @@ use phalanx_netcode::file;
 
 pub use self::{
     offline::{OfflineMatch, Played},
-    script::{Input, Kind, Script, Tally},
+    script::{Input, Kind, Script, Tally, improvise},
     typescript::declarations,
 };
 

@@ -39,6 +39,7 @@ pub fn log(
         *turn = match note {
             Record::Desync(desync) => desync.turn,
             Record::Report(report) => report.desync.turn,
+            Record::Result(result) => result.turn,
             _ => *turn,
         }
         .clamp(first, last);
@@ -196,6 +197,8 @@ impl Log<'_> {
             Entry::Pause(None) => self.line("resume", None, ""),
             Entry::Speed(speed) => self.line("speed", None, format_args!("{:?} a turn", speed.period())),
             Entry::Epoch(epoch) => self.line("epoch", None, epoch.number),
+            Entry::Hold(Some(reason)) => self.line("hold", None, format_args!("{reason:?}")),
+            Entry::Hold(None) => self.line("hold", None, "lifted"),
             _ => Ok(()),
         }
     }
@@ -203,6 +206,10 @@ impl Log<'_> {
     fn note(&mut self, note: &Record) -> Result<(), Error> {
         match note {
             Record::Desync(desync) => self.line("desync", None, desync),
+            Record::Result(result) => {
+                let winners = Vec::from_iter(result.winners.iter().map(|seat| seat.0));
+                self.write("result", None, format_args!("won by seats {winners:?}"), json!({ "winners": winners }))
+            }
             Record::Report(report) => {
                 let fields = report.findings.fields.iter().map(|field| field_json(field, ["odd", "donor"]));
                 let value = json!({ "name": report.name(), "turns": report.findings.turns,

@@ -1,5 +1,6 @@
 //! All that a match is given, turn by turn: made from a seed, or taken from a file.
 
+mod improvise;
 mod invent;
 mod leaf;
 mod tally;
@@ -11,7 +12,10 @@ use phalanx_netcode::{
 };
 
 pub(crate) use self::invent::Inventor;
-pub use self::tally::{Kind, Tally};
+pub use self::{
+    improvise::improvise,
+    tally::{Kind, Tally},
+};
 use crate::Error;
 
 /// Commands that are made from the schema in a turn. Every kind is soon tried, and yet the world keeps its course.
