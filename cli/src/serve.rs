@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use phalanx_relay::{Directory, Relay};
+use phalanx_relay::{Config, Directory, Relay};
 use serde_json::json;
 
 use crate::{
@@ -43,7 +43,8 @@ pub fn listen(address: &str) -> Result<TcpListener> {
 
 pub fn relay(data: &Path, contents: &Contents) -> Result<Relay> {
     let site = contents.gather()?;
-    Ok(Relay::new(Directory::open(data).with_context(|| format!("cannot keep matches in {}", data.display()))?, site))
+    let store = Directory::open(data).with_context(|| format!("cannot keep matches in {}", data.display()))?;
+    Relay::new(store, site, Config::default()).map_err(anyhow::Error::msg)
 }
 
 /// Serves until the user interrupts. `ready` is called once connections are being taken.
@@ -52,9 +53,7 @@ pub fn serve(relay: Relay, listener: TcpListener, ready: impl FnOnce(SocketAddr)
         listener.set_nonblocking(true)?;
         let listener = tokio::net::TcpListener::from_std(listener)?;
         ready(listener.local_addr()?)?;
-        tokio::select! {
-            never = relay.serve(listener) => match never {},
-            interrupted = tokio::signal::ctrl_c() => Ok(interrupted.map(|()| Status::Success)?),
-        }
+        relay.serve(listener, async { _ = tokio::signal::ctrl_c().await }).await;
+        Ok(Status::Success)
     })
 }

@@ -7,7 +7,7 @@ use std::{
     collections::VecDeque,
     io::Write,
     sync::{
-        Arc, LazyLock, Mutex, OnceLock, PoisonError,
+        Arc, LazyLock, Mutex, OnceLock,
         atomic::{AtomicBool, Ordering::Relaxed},
         mpsc,
     },
@@ -21,10 +21,10 @@ use phalanx_core::Print;
 use phalanx_netcode::Digest;
 use tokio::sync::OnceCell;
 
-use crate::task::blocking;
+use crate::{blocking, lock};
 
 /// Larger files go as they are. Compressing one would keep a core busy for minutes.
-const MAX_COMPRESSED_BYTES: usize = 16 << 20;
+pub(crate) const MAX_COMPRESSED_BYTES: usize = 16 << 20;
 
 /// The uploads that stay in memory with their gzip, by the sum of their sizes. Older ones are read and compressed again.
 const MAX_UPLOAD_BYTES: usize = 2 * MAX_COMPRESSED_BYTES;
@@ -90,6 +90,12 @@ impl Resource {
         (None, self.bytes.clone())
     }
 
+    /// Whether no response holds it.
+    fn is_idle(self: &Arc<Self>) -> bool {
+        let mut bodies = self.gzip.get().into_iter().flatten().chain([&self.bytes]);
+        Arc::strong_count(self) == 1 && bodies.all(|body| body.is_empty() || body.is_unique())
+    }
+
     fn brotli(&self) {
         let (best, mut body) = (BrotliEncoderParams { size_hint: self.bytes.len(), ..Default::default() }, Vec::new());
         if brotli::BrotliCompress(&mut &self.bytes[..], &mut body, &best).is_ok() && body.len() < self.bytes.len() {
@@ -104,19 +110,27 @@ pub(crate) struct Uploads(Mutex<VecDeque<(Digest, Arc<Resource>)>>);
 
 impl Uploads {
     pub fn get(&self, digest: Digest) -> Option<Arc<Resource>> {
-        let kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = lock(&self.0);
         kept.iter().find(|upload| upload.0 == digest).map(|upload| upload.1.clone())
     }
 
-    /// An upload gets gzip only, so that strangers cannot keep the relay compressing.
-    pub fn add(&self, digest: Digest, bytes: Bytes) -> Arc<Resource> {
-        let (upload, mut kept) = (Resource::new(bytes), self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        upload.wants_brotli.store(false, Relaxed);
-        kept.extend((upload.bytes.len() <= MAX_COMPRESSED_BYTES).then(|| (digest, upload.clone())));
-        while kept.len() > MAX_UPLOADS || kept.iter().map(|kept| kept.1.bytes.len()).sum::<usize>() > MAX_UPLOAD_BYTES {
-            kept.pop_front();
+    /// Keeps an upload, unless those that are being sent leave no room: slow readers must not hold more in memory.
+    /// It gets gzip only, so that strangers cannot keep the relay compressing.
+    pub fn add(&self, digest: Digest, bytes: Bytes) -> Option<Arc<Resource>> {
+        let mut kept = lock(&self.0);
+        if let Some((_, upload)) = kept.iter().find(|upload| upload.0 == digest) {
+            return Some(upload.clone());
         }
-        upload
+        while kept.len() >= MAX_UPLOADS
+            || kept.iter().map(|kept| kept.1.bytes.len()).sum::<usize>() + bytes.len() > MAX_UPLOAD_BYTES
+        {
+            let idle = kept.iter().position(|(_, upload)| upload.is_idle())?;
+            kept.remove(idle);
+        }
+        let upload = Resource::new(bytes);
+        upload.wants_brotli.store(false, Relaxed);
+        kept.push_back((digest, upload.clone()));
+        Some(upload)
     }
 }
 

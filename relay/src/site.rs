@@ -12,7 +12,7 @@ use crate::resource::Resource;
 #[derive(Clone, Debug, Default)]
 pub struct Site {
     pub(crate) files: BTreeMap<String, Arc<Resource>>,
-    games: BTreeMap<String, Digest>,
+    pub(crate) games: BTreeMap<String, Digest>,
     pub(crate) modules: BTreeMap<Digest, Arc<Resource>>,
 }
 
@@ -28,6 +28,16 @@ impl Site {
         let digest = Digest::of(&module);
         self.games.insert(name.into(), digest);
         self.modules.insert(digest, Resource::new(module));
+    }
+
+    /// This site with other games. A module that stays keeps what has been compressed of it.
+    pub(crate) fn with_games(&self, games: impl IntoIterator<Item = (String, impl Into<Bytes>)>) -> Self {
+        let mut site = Self { files: self.files.clone(), ..Self::default() };
+        games.into_iter().for_each(|(name, module)| site.add_game(&name, module));
+        for (digest, module) in &mut site.modules {
+            self.modules.get(digest).inspect(|known| module.clone_from(known));
+        }
+        site
     }
 
     /// Every path with its bytes, for a static file host to serve in a relay's place.
