@@ -366,6 +366,7 @@ impl Watch for Audit {
                 self.count(match desync.ruling {
                     Ruling::Agreed => "late desyncs",
                     Ruling::Majority => "majorities",
+                    Ruling::Referee => "rulings by a referee",
                     _ => "ties",
                 });
             }

@@ -61,6 +61,13 @@ impl Chaos {
         Self { net, rolls, repairs: Vec::new(), gone: None, extras, predicts, corrupts }
     }
 
+    /// The same run with a referee on every relay, which is slow at times.
+    pub fn refereed(mut self) -> Self {
+        let cost = time(&mut self.extras, &[1, 1, 20]);
+        self.net.relays.iter_mut().for_each(|relay| (relay.refereed, relay.referee_cost) = (true, cost));
+        self
+    }
+
     pub fn run(mut self) -> Tally {
         self.lobby();
         for _ in 0..self.rolls.between(4, 16) {

@@ -37,7 +37,8 @@ fn matches_survive_seeded_faults() {
         while let Some(seed) = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|seed| seeds.contains(seed))
             && failures.lock().unwrap().len() < MAX_FAILURES
         {
-            match panic::catch_unwind(|| Chaos::new(seed, trace, false).run()) {
+            let cast = |chaos: Chaos| if seed % 4 == 3 { chaos.refereed() } else { chaos };
+            match panic::catch_unwind(|| cast(Chaos::new(seed, trace, false)).run()) {
                 Ok(counts) => {
                     let mut tally = tally.lock().unwrap();
                     counts.into_iter().for_each(|(what, count)| *tally.entry(what).or_default() += count);
@@ -61,7 +62,7 @@ fn matches_survive_seeded_faults() {
     // A simulator that no longer reaches the hard cases would pass for no good reason.
     let streams = ["bad snapshots", "divergences", "early commands", "lockstep checks", "moves", "restored histories"];
     let worlds = ["late desyncs", "majorities", "ties", "patches", "repairs by snapshot", "predicting clients"];
-    for what in streams.into_iter().chain(worlds) {
+    for what in streams.into_iter().chain(worlds).chain(["rulings by a referee"]) {
         assert!(chosen.is_some() || tally.contains_key(what), "no seed had any {what}");
     }
 }

@@ -4,12 +4,14 @@
 
 mod control;
 mod desync;
+mod door;
 mod drops;
 mod joining;
 mod limits;
 mod lobby;
 mod prediction;
 mod protocol;
+mod referee;
 mod relays;
 mod saves;
 mod support;
