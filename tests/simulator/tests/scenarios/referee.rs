@@ -138,7 +138,10 @@ fn a_held_room_seals_nothing_and_loses_nothing() {
     let len = net.relays[0].journal().bytes.len();
     net[a].client.send(crate::support::order(1)).unwrap();
     assert_eq!(turns_in(&mut net, a, secs(60)), 0);
-    assert_eq!((net[b].ledger().held.as_deref(), net.relays[0].journal().bytes.len()), (Some("its disk is full"), len));
+    assert_eq!(
+        (net[b].ledger().held.as_deref(), net.relays[0].store.journals[0].bytes.len()),
+        (Some("its disk is full"), len)
+    );
     net.call(0, ROOM, |room, now| room.hold(now, None));
     assert_sound(&mut net, 0);
     assert_eq!((net[b].commands().len(), net[b].reconnects(), &net[b].ledger().held), (1, 0, &None));

@@ -102,8 +102,9 @@ fn a_thin_client_sees_what_the_referee_sees_for_its_seat_on_every_turn() {
         Err(_) if std::env::var_os("PHALANX_LONG").is_some() => 0..1000,
         Err(_) => 0..24,
     };
-    for seed in seeds {
-        let checked = std::panic::catch_unwind(|| run(seed));
-        assert!(checked.is_ok_and(|views| views > 20), "PHALANX_SEED={seed}");
-    }
+    let views = seeds
+        .clone()
+        .map(|seed| std::panic::catch_unwind(|| run(seed)).unwrap_or_else(|_| panic!("PHALANX_SEED={seed}")));
+    // A match may be paused or held for most of its time, but not all of them.
+    assert!(views.sum::<usize>() > 100 * seeds.count());
 }

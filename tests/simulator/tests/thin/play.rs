@@ -171,6 +171,7 @@ fn ids_and_refusals_outlast_a_reconnect() {
     net[us].client.send(Act::Encode(id, 42).to_bytes()).unwrap();
     net.run_for(secs(3));
     net.plug(us);
+    net.run_until(|net| net[us].saw(|event| *event == Event::Reconnected));
     net.play(20);
     assert_eq!((column::<u32>(&mut net[us], "agents.code"), refusals(&net[us])), (vec![42], vec![2]));
 }

@@ -69,7 +69,7 @@ fn bond(bond: Bond, mark: impl Fn(Id<Agent>) -> Option<u32>) -> Option<Option<u3
 impl View {
     fn of_client(peer: &mut Peer) -> Self {
         for hidden in ["agents.age", "agents.$slots", "vault.value", "$match.value"] {
-            assert_eq!(bytes(peer, hidden), [], "{hidden}");
+            assert!(bytes(peer, hidden).is_empty(), "{hidden}");
         }
         let marks = column::<u32>(peer, "agents.mark");
         let by_id = BTreeMap::<Id<Agent>, u32>::from_iter(column(peer, "agents.id").into_iter().zip(marks.clone()));
