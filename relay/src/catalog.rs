@@ -21,7 +21,7 @@ use crate::{Item, Key, Store, lock};
 /// Bytes that are read of a journal to index it, and to find its players. No header is larger.
 const MAX_HEADER_BYTES: u64 = 1 << 20;
 
-/// Bytes that are tried first. Nearly every header is smaller, and a relay may have many thousands to read at its start.
+/// Bytes that are tried first. Nearly every header is smaller, and a relay reads them all at its start.
 const USUAL_HEADER_BYTES: u64 = 4 << 10;
 
 /// The methods that return an [`io::Result`] may block. The others only look at memory.

@@ -26,7 +26,7 @@ use crate::{blocking, lock};
 /// Larger files go as they are. Compressing one would keep a core busy for minutes.
 pub(crate) const MAX_COMPRESSED_BYTES: usize = 16 << 20;
 
-/// The uploads that stay in memory with their gzip, by the sum of their sizes. Older ones are read and compressed again.
+/// The uploads that stay in memory with their gzip, by the sum of their sizes. Others are read again.
 const MAX_UPLOAD_BYTES: usize = 2 * MAX_COMPRESSED_BYTES;
 
 /// Likewise by their number, as each request looks through them.

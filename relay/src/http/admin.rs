@@ -134,7 +134,10 @@ fn with_state(mut row: Value, id: MatchId, state: &str) -> Value {
 }
 
 fn live(name: &str, info: &RoomInfo) -> Value {
-    let player = |PlayerInfo { seat, name, account, connected, .. }: &PlayerInfo| json!({ "seat": seat.0, "name": name, "account": account, "connected": connected });
+    let player = |player: &PlayerInfo| {
+        let PlayerInfo { seat, name, account, connected, .. } = player;
+        json!({ "seat": seat.0, "name": name, "account": account, "connected": connected })
+    };
     let mut row = with_state(listing::live(name, info), info.id, if info.started { "playing" } else { "lobby" });
     (row["turn"], row["observers"]) = (info.turn.into(), info.observers.into());
     row["players"] = info.players.iter().map(player).collect();

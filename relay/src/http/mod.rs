@@ -154,7 +154,11 @@ impl Call<'_> {
         match if path.is_empty() { "index.html" } else { path } {
             "matches.json" => self.archive(asker(), archive::matches).await,
             "reports.json" => self.archive(asker(), archive::reports).await,
-            "rooms.json" => ask(shared, asker(), rooms),
+            "rooms.json" => {
+                // Thousands of rooms take milliseconds to list, and turns must not wait for that.
+                let asker = asker();
+                self.read(move |shared| ask(shared, asker, rooms)).await
+            }
             "games.json" => Ok(reply(StatusCode::OK, media_type(path), "no-cache", shared.site().games())),
             "relay.json" => {
                 let (referee, tickets) = (shared.config.referees.is_some(), shared.config.tickets.as_ref());

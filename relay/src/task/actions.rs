@@ -34,8 +34,8 @@ impl Task {
             match action {
                 action if self.scribe.owes_sync() && !self.may_pass(&action) => self.withhold(action),
                 Action::Send(link, message) => {
-                    let room = &self.name;
-                    tracing::trace!(target: trace::TARGET, "room {room:?} link {} sent {}", link.0, trace::line::<Down>(&message));
+                    let (room, line) = (&self.name, trace::line::<Down>);
+                    tracing::trace!(target: trace::TARGET, "room {room:?} link {} sent {}", link.0, line(&message));
                     if !self.links.send(link, message, self.shared.limits()) {
                         Box::pin(self.flush()).await;
                     }

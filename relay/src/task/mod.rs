@@ -242,7 +242,8 @@ impl Task {
         loop {
             let (now, room) = (self.now(), &self.name);
             let read = self.links.read(link, now, &mut reads, &self.shared, |message| {
-                tracing::trace!(target: trace::TARGET, "room {room:?} link {} received {}", link.0, trace::line::<Up>(message));
+                let line = trace::line::<Up>(message);
+                tracing::trace!(target: trace::TARGET, "room {room:?} link {} received {line}", link.0);
                 if self.started.is_none() {
                     recall::book(&mut self.room, &self.shared, room);
                 }

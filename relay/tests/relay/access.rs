@@ -1,8 +1,13 @@
 //! Origins, private rooms and tickets.
 
+use std::fs;
+
 use jsonwebtoken::{Algorithm, EncodingKey, Header, get_current_timestamp};
 use phalanx_core::Seat;
-use phalanx_netcode::{ClientConfig, DenialKind, Token};
+use phalanx_netcode::{
+    ClientConfig, DenialKind, Token,
+    file::{Reader, Writer},
+};
 use phalanx_relay::{Config, Tickets};
 use rcgen::KeyPair;
 use serde_json::{Value, json};
@@ -133,8 +138,8 @@ fn a_rooms_name_is_no_path() {
     let id = server.played(server.client("../../up", 1));
     assert_eq!(column(&server.get("/matches.json").json(), "room"), json!(["../../up"]));
     assert_eq!(server.get("/rooms/..%2F..%2Fup").json()["name"], "../../up");
-    let folders = std::fs::read_dir(server.path("")).unwrap().map(|entry| entry.unwrap().path());
-    let files = folders.flat_map(std::fs::read_dir).flatten().map(|file| file.unwrap().file_name());
+    let folders = fs::read_dir(server.path("")).unwrap().map(|entry| entry.unwrap().path());
+    let files = folders.flat_map(fs::read_dir).flatten().map(|file| file.unwrap().file_name());
     assert!(
         files
             .map(|name| name.into_string().unwrap())
@@ -228,4 +233,24 @@ fn a_public_key_decides_the_algorithm() {
     }
     let p384 = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P384_SHA384).unwrap().public_key_pem();
     assert!(Tickets::with_public_key(p384.as_bytes()).is_err() && Tickets::with_secret(&SECRET[1..]).is_err());
+}
+
+#[test]
+fn a_client_that_restores_a_match_cannot_overwrite_another_of_the_same_id() {
+    let mut server = Server::start(|_| {});
+    let mut config = server.client("a", 1);
+    config.wish.password = Some("mine".into());
+    let player = Player::start(config);
+    let id = player.plays_on().id.unwrap();
+    server.stop();
+    // The id now belongs to a match in another room.
+    let files = [format!("matches/{id}.phx"), format!("secrets/{id}")].map(|path| server.path(&path));
+    let (mut header, mut journal) = (Reader::open(&fs::read(&files[0]).unwrap()).unwrap().header().clone(), Vec::new());
+    header.room = "b".into();
+    Writer::begin(&header, &mut journal).unwrap();
+    let theirs = [journal, b"their secrets".into()];
+    files.iter().zip(&theirs).for_each(|(path, bytes)| fs::write(path, bytes).unwrap());
+    server.resume();
+    player.is_denied(DenialKind::Other, "already exists");
+    assert_eq!(files.map(|path| fs::read(path).unwrap()), theirs);
 }

@@ -1,6 +1,8 @@
 //! The admin API.
 
-use phalanx_netcode::{DenialKind, Digest, Opening};
+use std::io::Write;
+
+use phalanx_netcode::{DenialKind, Digest, Opening, limits::MAX_ASSET_BYTES};
 use phalanx_relay::Admin;
 use serde_json::json;
 
@@ -82,7 +84,7 @@ fn a_bad_booking_is_refused_with_the_reason() {
         Connection: close\r\nTransfer-Encoding: chunked\r\n\r\nc9\r\n{PAIR:201}\r\n0\r\n\r\n"
     );
     let mut stream = server.connect();
-    std::io::Write::write_all(&mut stream, chunked.as_bytes()).unwrap();
+    stream.write_all(chunked.as_bytes()).unwrap();
     Response::read(stream).is(413, "at most 200 bytes");
     server.admin("PUT a", &format!("{PAIR:200}")).is(201, "booked");
     server.admin("PUT a", PAIR).is(409, "in use");
@@ -96,7 +98,8 @@ fn a_bad_booking_is_refused_with_the_reason() {
 #[test]
 fn a_booking_outlives_a_restart_and_decides_the_match() {
     let mut server = Server::start(with_admin);
-    let body = json!({ "game": "minimal", "seats": 3, "ai": [1, 2], "seed": 99, "password": "sesame", "settings": { "rate": 500 } });
+    let body = json!({ "game": "minimal", "seats": 3, "ai": [1, 2], "seed": 99, "password": "sesame",
+        "settings": { "rate": 500 } });
     let id = server.admin("PUT a", &body.to_string()).json()["id"].clone();
     server.restart();
     assert_eq!(column(&server.admin("GET", "").json(), "state"), json!(["booked"]));
@@ -194,4 +197,22 @@ fn a_closed_match_never_resumes_and_frees_its_name() {
     server.joining(back, &[]).is_denied(DenialKind::NoRoom, "no room");
     assert_ne!(Player::start(config).plays_on().id, Some(id));
     server.admin("PUT stored", PAIR).is(201, "booked");
+}
+
+#[test]
+fn a_body_must_be_small_enough_and_arrive_in_time() {
+    let server = Server::start(|config| {
+        with_admin(config);
+        config.limits.room.handshake = std::time::Duration::from_secs(1);
+    });
+    let announce = |bytes: u64| {
+        let head = format!("Authorization: Bearer {ADMIN_TOKEN}\r\nConnection: close\r\nContent-Length: {bytes}");
+        let mut stream = server.connect();
+        stream
+            .write_all(format!("POST /admin/rooms/a/packs HTTP/1.1\r\nHost: a\r\n{head}\r\n\r\n").as_bytes())
+            .unwrap();
+        Response::read(stream)
+    };
+    announce(MAX_ASSET_BYTES).is(408, "must arrive within");
+    announce(MAX_ASSET_BYTES + 1).is(413, "at most");
 }

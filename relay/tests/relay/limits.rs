@@ -10,7 +10,7 @@ use phalanx_relay::{Config, Limits};
 
 use crate::{
     clients::{Player, filler, settings},
-    server::{Response, Server, eventually, with_proxy},
+    server::{Response, Server, eventually, game, with_proxy},
     sockets::frame,
 };
 
@@ -287,4 +287,28 @@ fn only_so_many_requests_read_the_store_at_once() {
     server.playing("b");
     server.disk(|disk| disk.stalled = false);
     waiting.into_iter().for_each(|stream| Response::read(stream).is(200, "PHXMATCH"));
+}
+
+#[test]
+fn the_rooms_limits_apply_and_are_counted() {
+    let server = Server::start(|config| (config.limits.room.observers, config.limits.room.asset_bytes) = (1, 100));
+    let upload = |bytes: usize| {
+        let (mut config, module) = (server.client(&format!("of-{bytes}"), 1), filler(bytes));
+        (config.game, config.assets) = (game(&module), vec![module[..].into()]);
+        (Player::start(config), format!("/packs/{}", Digest::of(&module)))
+    };
+    let ((over, refused), (_within, kept)) = (upload(101), upload(100));
+    eventually("the smaller is kept", || server.path(&kept[1..]).exists());
+    over.plays_on();
+    assert_eq!([server.get(&kept).status, server.get(&refused).status], [200, 404]);
+
+    let observer = || {
+        let mut config = server.client("a", 2);
+        config.wish.observe = true;
+        server.joining(config, &[])
+    };
+    let (_host, _first) = (server.joining(server.client("a", 2), &[]).admitted(), observer().admitted());
+    let before = server.refusals("room");
+    observer().is_denied(DenialKind::Limit, "1 observers");
+    assert!(server.refusals("room") > before);
 }

@@ -13,8 +13,9 @@ use rustls::{ClientConnection, RootCertStore, StreamOwned, crypto::aws_lc_rs};
 use serde_json::json;
 
 use crate::{
-    clients::{Bare, Player, filler},
+    clients::{Bare, Player, filler, settings},
     server::{ADMIN_TOKEN, MODULE, Response, Server, column, eventually, with_admin, with_proxy},
+    sockets::{assert_nothing_is_lost_to_a_late_reader, with_long_queues},
 };
 
 #[test]
@@ -109,6 +110,21 @@ fn tls_serves_pages_and_rooms_and_its_certificate_can_be_replaced() {
     bare.is_denied(DenialKind::Other, "malformed");
     assert_eq!(stalled.read(&mut [0]).unwrap(), 0);
     new.get(&server, "/metrics").unwrap().is(200, r#"phalanx_refusals_total{limit="handshake"} 1"#);
+}
+
+#[test]
+fn a_late_reader_gets_everything_through_tls() {
+    let certificate = Certificate::new();
+    let server = Server::start(|config| {
+        let [chain, key] = certificate.pem();
+        config.tls = Some(Tls::from_pem(&chain, &key).unwrap());
+        with_long_queues(config);
+    });
+    let (mut bare, mut config) =
+        (Bare::over(certificate.connect(&server), "ws://localhost/rooms/a", &[]), server.client("a", 2));
+    settings(&mut config).timeout_millis = 60_000;
+    bare.join(config);
+    assert_nothing_is_lost_to_a_late_reader(bare.admitted());
 }
 
 #[test]

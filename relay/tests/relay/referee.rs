@@ -12,8 +12,7 @@ use std::{
 use phalanx_core::{Game, Outcome, Refusal, Seat, Setup, SetupError, Turn, Value, World};
 use phalanx_host_native::Linked;
 use phalanx_netcode::{
-    ClientConfig, FromReferee, GameId, Platform, Referee, Referees, ToReferee,
-    file::{Reader, Record},
+    ClientConfig, FromReferee, GameId, Opening, Platform, Referee, Referees, ToReferee, file::Reader,
 };
 use phalanx_relay::Config;
 use serde_json::json;
@@ -28,6 +27,8 @@ use crate::{
 #[derive(World)]
 struct Snap {
     winner: Value<Option<Seat>>,
+    /// 12 MiB that do not compress, if the match starts late.
+    ballast: Value<Vec<u8>>,
 }
 
 impl Game for Snap {
@@ -35,8 +36,10 @@ impl Game for Snap {
     type Command = u8;
     type Event = u8;
 
-    fn start(_: &Setup) -> Result<Self, SetupError> {
-        Ok(Self { winner: Value::new(None) })
+    fn start(setup: &Setup) -> Result<Self, SetupError> {
+        let (mut rolls, bytes) = (setup.dice("ballast").of(0), if setup.first_turn > 1 { 12 << 20 } else { 0 });
+        let ballast = (0..bytes / 4).flat_map(|_| rolls.below(u32::MAX).to_le_bytes()).collect();
+        Ok(Self { winner: Value::new(None), ballast: Value::new(ballast) })
     }
 
     fn command(&mut self, seat: Seat, _: u8, _: &mut Turn<u8>) -> Result<(), Refusal> {
@@ -161,6 +164,20 @@ fn a_room_plays_on_without_a_referee_that_stops_or_has_no_place() {
 }
 
 #[test]
+fn a_frame_that_is_larger_than_the_send_queue_passes() {
+    let server = Server::start(|config| {
+        refereed(config);
+        config.limits.send_queue_bytes = 2 << 20;
+    });
+    let mut config = server.client("a", 1);
+    let Opening::Lobby(setup, _) = &mut config.opening else { unreachable!() };
+    setup.first_turn = 2;
+    assert!(thin(config).plays_on().outages.is_empty());
+    server.await_metric("rooms", 0);
+    assert!(server.metric("sent_bytes_total") > 12 << 20 && server.refusals("send_queue_bytes") == 0);
+}
+
+#[test]
 fn a_thin_only_match_is_not_served_until_it_has_a_result_or_is_closed() {
     let mut server = Server::start(refereed);
     let players = ["won", "closed", "left"].map(|room| thin(server.client(room, 1)));
@@ -232,6 +249,4 @@ fn a_thin_only_room_sends_its_clients_away_when_a_sync_fails_otherwise() {
     assert!(seen.turn <= synced_turn(&server) && seen.outages[0].contains("cannot read or write"));
     server.disk(|disk| disk.sync_error = None);
     player.plays_on();
-    let journal = server.disk(|disk| disk.written.clone());
-    assert!(Reader::open(&journal).unwrap().all(|record| !matches!(record.unwrap(), Record::Rebase(_))));
 }

@@ -9,10 +9,11 @@ use std::{
 
 use phalanx_core::Dice;
 use phalanx_netcode::DenialKind;
+use phalanx_relay::Config;
 use tokio_tungstenite::tungstenite::Message;
 
 use crate::{
-    clients::{Player, filler, greeting},
+    clients::{Bare, Player, filler, greeting, settings},
     server::{Response, Server, eventually},
 };
 
@@ -148,4 +149,25 @@ fn rooms_play_on_beside_clients_that_flood_never_read_stall_or_send_rubbish() {
     for seen in players.map(Player::leave) {
         assert!(seen.outages.is_empty() && seen.prints.len() as u64 == seen.turn, "{:?}", seen.outages);
     }
+}
+
+/// Has more pongs queued than the kernel takes, and only then reads them.
+pub fn assert_nothing_is_lost_to_a_late_reader(mut bare: Bare<impl Read + Write>) {
+    let payloads = || (0..80_000u32).map(|number| number.to_le_bytes().repeat(31));
+    let pings = Vec::from_iter(payloads().flat_map(|payload| frame(0x89, &payload)));
+    bare.0.get_mut().write_all(&pings).and(bare.0.get_mut().flush()).unwrap();
+    let pongs = std::iter::repeat_with(|| bare.0.read().unwrap()).filter(Message::is_pong).map(Message::into_data);
+    assert!(pongs.take(payloads().len()).eq(payloads()));
+}
+
+pub fn with_long_queues(Config { limits, .. }: &mut Config) {
+    (limits.send_queue_bytes, limits.message_rate) = (16 << 20, u32::MAX);
+}
+
+#[test]
+fn a_late_reader_gets_everything_in_order() {
+    let server = Server::start(with_long_queues);
+    let mut config = server.client("a", 2);
+    settings(&mut config).timeout_millis = 60_000;
+    assert_nothing_is_lost_to_a_late_reader(server.joining(config, &[]).admitted());
 }
