@@ -37,7 +37,7 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
         None => serve::listen(serve::DEFAULT_ADDRESS).or_else(|_| serve::listen("127.0.0.1:0"))?,
     };
     let scratch = tempfile::tempdir()?;
-    let relay = serve::relay(scratch.path(), &Default::default())?;
+    let relay = serve::local_relay(scratch.path())?;
     serve::serve(relay, listener, |address| {
         let (seated, waiting) = mpsc::channel();
         thread::spawn(move || keep_room(address, &seated));

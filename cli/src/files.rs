@@ -12,6 +12,11 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
+/// A certificate or key, without the mark that some editors put before text.
+pub fn read_pem(path: &Path) -> Result<Vec<u8>> {
+    read(path).map(|bytes| bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).into())
+}
+
 /// The first bytes of a file, which tell its kind.
 pub fn read_start(path: &Path) -> Result<Vec<u8>> {
     File::open(path).and_then(|mut file| sniff(&mut file)).with_context(|| format!("cannot read {}", path.display()))

@@ -9,25 +9,26 @@ mod games;
 mod http;
 mod inspect;
 mod interrupt;
+mod log;
 mod match_file;
 mod matches;
 mod options;
 mod output;
+mod pack;
 mod run;
 mod secret;
 mod serve;
 mod site;
+mod ticket;
 mod types;
+mod units;
 mod verify;
 
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
-use phalanx_netcode::trace;
-use tracing::Level;
-use tracing_subscriber::{filter::Targets, prelude::*};
 
-use self::output::Output;
+use self::{log::Log, output::Output};
 
 /// Deterministic lockstep for browser and native games.
 #[derive(Parser)]
@@ -45,7 +46,9 @@ enum Command {
     /// Start a local relay with a skirmish room and bots, and print the address to play at
     Demo(demo::Arguments),
     /// Run the relay, which also serves the site and the modules
-    Serve(Traced<serve::Arguments>),
+    Serve(Box<serve::Arguments>),
+    /// Sign a ticket that lets a player into a room
+    Ticket(ticket::Arguments),
     /// Play a seat in a room, with the commands that the game suggests
     Bot(Box<Traced<bot::Arguments>>),
     /// Play a match offline, every seat giving seeded commands
@@ -66,6 +69,8 @@ enum Command {
     Migrate(inspect::migrate::Arguments),
     /// List a relay's stored matches and desync reports, or download one
     Matches(matches::Arguments),
+    /// Check packs against a game, and write their canonical bytes for the admin API
+    Pack(pack::Arguments),
     /// Write the site and the modules into a folder, for solo play from a static file host
     Site(site::Arguments),
     /// Print TypeScript declarations of a game's commands, events, queries and world
@@ -74,35 +79,25 @@ enum Command {
 
 #[derive(Args)]
 struct Traced<A: Args> {
-    /// Write each wire message to standard error, decoded, without tokens and passwords
+    /// Write each wire message to standard error, decoded, without tokens, passwords and tickets
     #[arg(long)]
     trace: bool,
     #[command(flatten)]
     arguments: A,
 }
 
-fn start_log(command: &Command) {
-    let traced = match command {
-        Command::Serve(serve) => serve.trace,
-        Command::Bot(bot) => bot.trace,
-        _ => false,
-    };
-    let wire = if traced { Level::TRACE } else { Level::INFO };
-    let log =
-        tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);
-    tracing_subscriber::registry()
-        .with(log)
-        .with(Targets::new().with_default(Level::INFO).with_target(trace::TARGET, wire))
-        .init();
-}
-
 fn main() -> ExitCode {
     let Arguments { command, json } = Arguments::parse();
-    start_log(&command);
+    match &command {
+        Command::Serve(serve) => serve.log.start(),
+        Command::Bot(bot) => Log::traced(bot.trace).start(),
+        _ => Log::default().start(),
+    }
     let output = Output { json };
     let status = match command {
         Command::Demo(arguments) => demo::main(&arguments, output),
-        Command::Serve(traced) => serve::main(&traced.arguments, output),
+        Command::Serve(arguments) => serve::main(&arguments, output),
+        Command::Ticket(arguments) => ticket::main(&arguments, output),
         Command::Bot(traced) => bot::main(&traced.arguments, output),
         Command::Run(arguments) => run::main(&arguments, output),
         Command::Check(arguments) => check::main(&arguments, output),
@@ -113,6 +108,7 @@ fn main() -> ExitCode {
         Command::Diff(arguments) => inspect::diff::main(&arguments, output),
         Command::Migrate(arguments) => inspect::migrate::main(&arguments, output),
         Command::Matches(arguments) => matches::main(&arguments, output),
+        Command::Pack(arguments) => pack::main(&arguments, output),
         Command::Site(arguments) => site::main(&arguments, output),
         Command::Types(arguments) => types::main(&arguments, output),
     };

@@ -22,7 +22,7 @@ const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/site.rs"));
 pub struct Contents {
     /// A folder of .wasm modules to offer beside the built-in games
     #[arg(long, value_name = "DIR")]
-    games: Option<PathBuf>,
+    pub games: Option<PathBuf>,
     /// A folder of pages to lay over the built-in site, at its root or under PATH/. It is read once, at the start
     #[arg(long, value_name = "[PATH=]DIR")]
     site: Vec<String>,
@@ -53,7 +53,18 @@ pub fn main(Arguments { dir, contents }: &Arguments, output: Output) -> Result<S
 }
 
 impl Contents {
+    /// The pages and the games.
     pub fn gather(&self) -> Result<Site> {
+        let mut site = self.pages()?;
+        BUILT_IN.iter().for_each(|game| site.add_game(game.name, game.module));
+        for path in self.games.as_deref().map(modules_in).transpose()?.unwrap_or_default() {
+            let game = Game::read(&path)?;
+            site.add_game(&game.instantiate(DEFAULT_TIME_LIMIT)?.id.name, game.module.into_owned());
+        }
+        Ok(site)
+    }
+
+    pub fn pages(&self) -> Result<Site> {
         let mut site = Site::default();
         for &(path, bytes) in FILES {
             match str::from_utf8(bytes) {
@@ -68,20 +79,18 @@ impl Contents {
             add_pages(&mut site, prefix.trim_start_matches('/'), Path::new(folder))
                 .with_context(|| format!("cannot read the pages in {folder}"))?;
         }
-        BUILT_IN.iter().for_each(|game| site.add_game(game.name, game.module));
-        if let Some(folder) = &self.games {
-            let paths = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-            let mut paths: Vec<_> = paths.with_context(|| format!("cannot read the folder {}", folder.display()))?;
-            paths.sort();
-            for path in
-                paths.iter().filter(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("wasm")))
-            {
-                let game = Game::read(path)?;
-                site.add_game(&game.instantiate(DEFAULT_TIME_LIMIT)?.id.name, game.module.into_owned());
-            }
-        }
         Ok(site)
     }
+}
+
+/// The modules in a folder, by name. Hidden files are left out: macOS and tools that copy make them beside the real ones.
+pub fn modules_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let paths = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<_> = paths.with_context(|| format!("cannot read the folder {}", folder.display()))?;
+    paths.retain(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("wasm")));
+    paths.retain(|path| path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b".")));
+    paths.sort();
+    Ok(paths)
 }
 
 /// Hidden files are left out, as they are seldom meant for the public.
