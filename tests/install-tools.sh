@@ -15,6 +15,7 @@ have "qemu-$other" || missing="$missing qemu-user"
 have "${CHROMIUM:-chromium}" || missing="$missing chromium"
 have "${FIREFOX:-firefox-esr}" firefox || missing="$missing firefox-esr"
 have "${JSC:-jsc}" || missing="$missing libjavascriptcoregtk-4.0-bin"
+have nginx /usr/sbin/nginx || missing="$missing nginx"
 have npm || missing="$missing nodejs npm"
 
 if [ -n "$missing" ]; then
@@ -26,6 +27,12 @@ if [ -n "$missing" ]; then
         echo "./dev quick runs the tests that need none of them." >&2
         exit 2
     fi
+    # The package starts a web server on port 80, now and at every boot. The tests run their own.
+    case $missing in *nginx*)
+        $admin /usr/sbin/invoke-rc.d nginx stop
+        $admin /usr/sbin/update-rc.d nginx disable
+        ;;
+    esac
 fi
 
 if [ "$(node -p 'parseInt(process.versions.node)')" -lt 20 ]; then
