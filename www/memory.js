@@ -41,13 +41,21 @@ export function ownName() {
   return name;
 }
 
-/** @typedef {'password' | 'seatPassword'} Secret */
+/** @typedef {'password' | 'seatPassword' | 'ticket'} Secret */
 
-/** A password stays in its tab, and out of addresses. @param {string} room @param {Secret} secret @param {string} text */
+/** A password or ticket stays in its tab, and out of addresses. @param {string} room @param {Secret} secret @param {string} text */
 export const keepSecret = (room, secret, text) => keep('sessionStorage', `${secret}.${room}`, text);
 
 /** @param {string} room @param {Secret} secret */
 export const recallSecret = (room, secret) => recall('sessionStorage', `${secret}.${room}`);
+
+/** What opens a private room. @param {string} room */
+export const secretsOf = (room) => ({ password: recallSecret(room, 'password'), ticket: recallSecret(room, 'ticket') });
+
+/** What a player has seen of the map in this tab's latest match. @param {string} text */
+export const keepMap = (text) => keep('sessionStorage', 'map', text);
+
+export const recallMap = () => recall('sessionStorage', 'map');
 
 /** A name that no room is likely to have, such as "swift-otter-41". */
 export const newRoomName = () => `${randomName().toLowerCase().replace(' ', '-')}-${Math.floor(10 + Math.random() * 90)}`;

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { bounded, press } from './rig.mjs';
-import { ALONE, enter, onField, rowsOf } from './skirmish.mjs';
+import { bounded, newPage, press } from './rig.mjs';
+import { ALONE, enter, onField, openField, rowsOf } from './skirmish.mjs';
 
 const SMALL = { width: 480, height: 420 };
 /** Two armies that start face to face. */
@@ -132,4 +132,51 @@ test('a click makes a sound, unless the page is muted, which a reload keeps', bo
   assert.equal(await clickHall(), notes);
   await page.reload();
   await page.locator('[aria-label=Mute][aria-pressed=true]').waitFor();
+});
+
+for (const name of ['canvas', 'webgl2']) {
+  test(`${name} draws ground that was never seen black, and ground that was seen before dim`, bounded, async (t) => {
+    const { page } = await enter(t, { ...ALONE, rate: 60, predict: 0, painter: name }, { viewport: SMALL });
+    await painter(page, name);
+    const [[{ pos: home }], size] = [await rowsOf(page, 'buildings'), await page.evaluate(() => window.view.field.size)];
+    const far = { x: size - home.x, y: home.y };
+    /** Sends the army somewhere, and waits until the picture of the fog has caught up with it. */
+    const march = async (to, sees) => {
+      await page.evaluate((to) => window.view.play.send({ Move: { who: 'Army', to } }), to);
+      await page.waitForFunction(([far, sees]) => [-6, 6].every((dx) => window.view.fog.sees({ x: far.x + dx, y: far.y }) === sees), [far, sees]);
+      await page.waitForFunction(() => window.rows('units').every(({ task }) => task !== 'Move') && !window.view.mist.drift(performance.now()));
+    };
+    const green = async () => {
+      await page.evaluate((far) => ((window.view.stale = true), window.view.camera.look(far, 36)), far);
+      return (await look(page)).map(([, g]) => g).sort((a, b) => a - b)[1000];
+    };
+    const never = await green();
+    await march(far, true);
+    const now = await green();
+    await march(home, false);
+    const before = await green();
+    assert.ok(never < 40 && before > never + 25 && now > before + 25, `${[never, before, now]}`);
+  });
+}
+
+test('what is in the fog is not drawn, picked or heard, but an observer sees it', bounded, async (t) => {
+  const { page, url } = await enter(t, { seats: 2 }, { viewport: SMALL });
+  const watcher = await newPage(t, { viewport: SMALL });
+  await watcher.goto(url({ observe: '' }));
+  await openField(watcher);
+  const [{ pos }] = await rowsOf(page, 'buildings', { owner: 1 });
+  const found = [];
+  for (const each of [page, watcher]) {
+    await each.evaluate((pos) => window.view.camera.look(pos, 12), pos);
+    await each.mouse.click(...(await onField(each, pos)));
+    found.push(await each.evaluate(async () => {
+      const { play, effects, field, batch, sprites, selection } = window.view;
+      const { at } = await new Promise((done) => play.on('event', ({ first, event: { TreeCut } }) => first && TreeCut && window.view.camera.sees(TreeCut.at) && done(TreeCut)));
+      const shakes = effects.sway(field.cell(at), performance.now() + 1) !== 0;
+      await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+      const drawn = Array.from({ length: batch.count }, (_, n) => batch.data[8 * n + 6]);
+      return [drawn.some((sprite) => sprites.figures.includes(sprite)), drawn.includes(sprites.buildings[1][0]), selection.building?.owner === 1, shakes];
+    }));
+  }
+  assert.deepEqual(found, [Array(4).fill(false), Array(4).fill(true)]);
 });

@@ -56,6 +56,7 @@ test('mouse and keys win a match, and the result shows its figures', bounded, as
   await page.mouse.click(...(await onMinimap(page, hall.pos)));
   await hasRow(page, 'units', { id: army[0].id, task: 'AttackMove' });
   await lookAt(page, hall.pos);
+  await page.waitForFunction(() => window.view.field.buildings.some(({ owner }) => owner === 1) || !window.view.fog);
   await click(page, hall.pos, { button: 'right' });
   await notice(page, 'Victory');
 

@@ -23,7 +23,11 @@ export function followControls(view, surface, box) {
     boxing: () => view.boxing,
   });
 
-  const [held, groups] = [new Set(), /** @type {Record<string, Ids>} */ ({})];
+  const held = new Set();
+  /** @type {Record<string, Ids>} */
+  let groups = {};
+  // A thin client that has been away may get new ids for all that it sees.
+  play.on('start', () => play.match.thin && ((groups = {}), selection.set()));
   addEventListener('blur', () => held.clear(), { signal: play.signal });
   play.keys((event) => {
     const [key, digit] = [event.key?.toUpperCase(), /^Digit(\d)$/.exec(event.code)?.[1]];

@@ -96,8 +96,8 @@ export class Effects {
   /** What has no event, as it goes on for many turns: the smoke of damaged buildings, and the sound of blows. */
   linger() {
     const { field, camera } = this.#view;
-    for (const { x, y, side, hp, stats, built } of field.buildings) {
-      if (hp > (stats.hp * built) / 2 || built < 1 || Math.random() > 0.4 || !camera.sees({ x, y }, side)) continue;
+    for (const { x, y, side, hp, stats, built, remembered } of field.buildings) {
+      if (remembered || hp > (stats.hp * built) / 2 || built < 1 || Math.random() > 0.4 || !camera.sees({ x, y }, side)) continue;
       const at = { x: x + spread(side / 4), y: y - side / 5 + spread(side / 5) };
       this.#burst(at, 'smoke', 1, side / 2, side / 4, 1500);
       this.#burst(at, 'fire', 1, side / 6, side / 6);
@@ -106,7 +106,7 @@ export class Effects {
     for (let n = 0; n < Math.min(LISTENED, field.units.length); n++) {
       const row = (first + n) % field.units.length;
       const [doing, { weapon }] = [field.activity[row], field.balance.units[field.kind[row]]];
-      if (reload[row] !== 1 || !camera.sees(field.at(row))) continue;
+      if (reload[row] !== 1 || field.hidden[row] || !camera.sees(field.at(row))) continue;
       if (doing >= MINING) this.#hear(doing === MINING ? 'mine' : 'chop');
       else if (doing === FIGHTING && weapon.range < 3) this.#hear('clash');
     }

@@ -4,14 +4,14 @@
 /** @import { Point } from '../camera.js' */
 
 /**
- * @typedef {Point & { id: number, owner: number, kind: number, stats: any, side: number, hp: number, built: number, queue: string[], progress: number, rally: Point }} Building
- * `side` is in paces, and `built` runs from 0 to 1.
+ * @typedef {Point & { id: number, owner: number, kind: number, stats: any, side: number, hp: number, built: number, queue: string[], progress: number, rally: Point, remembered?: boolean }} Building
+ * `side` is in paces, and `built` runs from 0 to 1. One that is `remembered` is in the fog, as it was last seen.
  */
 
-/** The game's enums, in the order of their stored numbers. */
+/** The game's enums, in the order of their stored numbers. A tile that is `Unseen` is the page's own. */
 export const KINDS = ['Worker', 'Soldier', 'Archer', 'Rider', 'Catapult'];
 export const STRUCTURES = ['Hall', 'House', 'Barracks', 'Stable', 'Workshop', 'Tower'];
-export const TILE = { Grass: 0, Road: 1, Stump: 2, Rubble: 3, Rock: 4, Water: 5, Tree: 6, Gold: 7, Building: 8 };
+export const TILE = { Grass: 0, Road: 1, Stump: 2, Rubble: 3, Rock: 4, Water: 5, Tree: 6, Gold: 7, Building: 8, Unseen: 9 };
 export const [WORKER, HALL, GUARD, WALKING, FIGHTING, MINING] = [0, 0, 0, 1, 2, 4];
 
 const FIX32 = 2 ** 16;
@@ -29,6 +29,10 @@ export class Field {
   from;
   /** 1 for a unit that faces right, and -1 for left. @type {Int8Array} */
   facing;
+  /** 1 for a unit that is in the fog. @type {Uint8Array} */
+  hidden;
+  /** The world's buildings, and those to show. @type {Building[]} */
+  standing;
   /** @type {Building[]} */
   buildings;
 
@@ -50,9 +54,10 @@ export class Field {
     this.to = new Float32Array(2 * units.length);
     this.from = new Float32Array(2 * units.length);
     this.facing = new Int8Array(units.length);
+    this.hidden = new Uint8Array(units.length);
     this.#follow(before ?? this, units.rowsIn(before?.units), blend);
 
-    this.buildings = before && before.world.tables.buildings === buildings ? before.buildings : Array.from({ length: buildings.length }, (_, row) => {
+    this.buildings = this.standing = before && before.world.tables.buildings === buildings ? before.standing : Array.from({ length: buildings.length }, (_, row) => {
       const building = buildings.get(row);
       const kind = STRUCTURES.indexOf(building.kind);
       const stats = this.balance.buildings[kind];
@@ -92,10 +97,10 @@ export class Field {
     return this.units.columns.id.get(row);
   }
 
-  /** @param {(row: number) => boolean} such */
+  /** Among the units in sight. @param {(row: number) => boolean} such */
   rows(such) {
     const rows = [];
-    for (let row = 0; row < this.units.length; row++) if (such(row)) rows.push(row);
+    for (let row = 0; row < this.units.length; row++) if (!this.hidden[row] && such(row)) rows.push(row);
     return rows;
   }
 
@@ -123,7 +128,7 @@ export class Field {
   unitAt({ x, y }, reach) {
     let found;
     for (let row = 0; row < this.units.length; row++) {
-      if (Math.abs(this.to[2 * row] - x) > reach) continue;
+      if (Math.abs(this.to[2 * row] - x) > reach || this.hidden[row]) continue;
       const away = Math.hypot(this.to[2 * row] - x, (this.to[2 * row + 1] - 0.7 - y) * 0.7);
       if (away < reach) [found, reach] = [row, away];
     }

@@ -20,11 +20,12 @@ function refiller(element) {
 }
 
 /** The next thing for a newcomer to do, until they have attacked. @param {View} view */
-function hintFor({ field, orders: { given }, play: { seat } }) {
+function hintFor({ field, fog, orders: { given }, play: { seat } }) {
   const touch = matchMedia('(pointer: coarse)').matches;
   const attack = touch ? 'Tap the swords for your army, then Attack and a place.' : 'Press F for your army, then A, and click a place to attack it.';
+  if (seat === null && fog) return 'This room keeps its secrets. Observers see the field when the match is over.';
   if (seat === null || ['AttackMove', 'Attack', 'Raze'].some((verb) => given.has(verb)) || field.world.tables.players.columns.place.get(seat)) return '';
-  if (field.balance.squad > 1 || (given.has('Build') && given.has('Train'))) return `Destroy every enemy hall to win. ${attack}`;
+  if (field.balance.squad > 1 || (given.has('Build') && given.has('Train'))) return `Find and destroy every enemy hall to win. ${attack}`;
   if (given.has('Build')) return 'Select the hall or a barracks to train units. Houses make room for more.';
   if (given.size) return 'Pick a barracks below and place it. A worker will build it.';
   return touch ? 'Tap a unit, then where it should go. Workers gather from trees and gold.' : 'Drag a box round units, then right-click where they should go. Workers gather from trees and gold.';

@@ -6,26 +6,31 @@ import { TILE } from './field.js';
 import { pixelIn } from '../gestures.js';
 import { newPen } from './gfx/atlas.js';
 
+/** @import { Ground } from './art/ground.js' */
 /** @import { View } from './view.js' */
 
 /** The side of the picture of units, which is shown enlarged. */
 const DOTS = 192;
 /** Above this many units, each is a single dot. */
 const CROWD = 2000;
+/** Pixels along a tile in the picture of the ground. */
+const GRAIN = 6;
 const REDRAW_MILLIS = 200;
 const ALARM_MILLIS = 4000;
 
 /** A colour as `ImageData` stores it. @param {string} hex */
 const pixelOf = (hex) => new Uint32Array(Uint8Array.from([1, 3, 5, 7], (at) => parseInt(hex.slice(at, at + 2) || 'ff', 16)).buffer)[0];
 
-/** @param {View} view @param {HTMLCanvasElement} ground */
+/** @param {View} view @param {Ground} ground */
 export function makeMinimap(view, ground) {
-  const { camera, orders, field: { size, world } } = view;
-  const [land, pen, image] = [newPen(2 * DOTS, 2 * DOTS), newPen(DOTS, DOTS), new ImageData(DOTS, DOTS)];
+  const { camera, orders, mist, field: { size, side, world } } = view;
+  const [land, pen, image] = [newPen(GRAIN * side, GRAIN * side), newPen(DOTS, DOTS), new ImageData(DOTS, DOTS)];
   land.imageSmoothingQuality = 'high';
-  land.drawImage(ground, 0, 0, 2 * DOTS, 2 * DOTS);
+  land.drawImage(ground.canvas, 0, 0, GRAIN * side, GRAIN * side);
+  const percent = (/** @type {number} */ paces) => `${((100 * paces) / size).toFixed(1)}%`;
+  if (mist) mist.canvas.style.cssText = `inset:${percent(mist.from)};width:${percent(mist.span)};height:${percent(mist.span)}`;
   const [sight, ping] = [make('i', { className: 'sight' }), make('i', { className: 'ping', hidden: true })];
-  const element = make('div', { className: 'hud minimap', role: 'img', ariaLabel: 'Minimap' }, land.canvas, pen.canvas, sight, ping);
+  const element = make('div', { className: 'hud minimap', role: 'img', ariaLabel: 'Minimap' }, land.canvas, pen.canvas, mist?.canvas ?? '', sight, ping);
   const pixels = new Uint32Array(image.data.buffer);
   const seats = Uint32Array.from({ length: world.tables.players.length }, (_, seat) => pixelOf(colourOf(seat)));
   const [white, ink] = ['#ffffff', '#1d1b22'].map(pixelOf);
@@ -54,7 +59,7 @@ export function makeMinimap(view, ground) {
   /** The scenery, which seldom changes. */
   let backdrop = { tiles: {}, pixels };
   function paint() {
-    const [{ tiles, side, tile, buildings, to, owner }, { marks }] = [view.field, view.selection];
+    const [{ tiles, tile, buildings, to, owner, hidden }, { marks }] = [view.field, view.selection];
     const [dots, crowded] = [(/** @type {number} */ paces) => Math.ceil((paces / size) * DOTS), owner.length > CROWD];
     if (backdrop.tiles === tiles) {
       pixels.set(backdrop.pixels);
@@ -65,6 +70,7 @@ export function makeMinimap(view, ground) {
     }
     for (const it of buildings) (square(it.x, it.y, dots(it.side) + 2, ink), square(it.x, it.y, dots(it.side), seats[it.owner]));
     for (let row = 0, ratio = DOTS / size; row < owner.length; row++) {
+      if (hidden[row]) continue;
       const colour = marks[row] ? white : seats[owner[row]];
       if (crowded) pixels[((to[2 * row + 1] * ratio) | 0) * DOTS + ((to[2 * row] * ratio) | 0)] = colour;
       else square(to[2 * row], to[2 * row + 1], 3, colour);
@@ -73,9 +79,10 @@ export function makeMinimap(view, ground) {
   }
 
   let [painted, shown] = [{ at: -Infinity, marks: new Uint8Array() }, ''];
-  const percent = (/** @type {number} */ paces) => `${((100 * paces) / size).toFixed(1)}%`;
   /** @param {number} now */
   function draw(now) {
+    const shrink = GRAIN / ground.grain;
+    for (const { x, y, image: { width, height } } of ground.patches) land.drawImage(ground.canvas, x, y, width, height, x * shrink, y * shrink, width * shrink, height * shrink);
     // The marks are new with each frame of the game, and with each selection.
     if (now - painted.at > REDRAW_MILLIS && painted.marks !== view.selection.marks) {
       painted = { at: now, marks: view.selection.marks };

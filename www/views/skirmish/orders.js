@@ -1,7 +1,7 @@
 // Turns a click on the field or the minimap into a selection or a command.
 
 import { sentence } from '../../dom.js';
-import { STRUCTURES, WORKER } from './field.js';
+import { STRUCTURES, TILE, WORKER } from './field.js';
 import { distance } from '../gestures.js';
 
 /** @import { Point } from '../camera.js' */
@@ -107,7 +107,11 @@ export class Orders {
     if (ownBuilding) return this.send({ Rally: { building: ownBuilding.id, to: building === ownBuilding ? { x: building.x, y: building.y } : (resource ?? to) } });
     if (!own.length) return;
     const workers = aim ? [] : own.filter((row) => field.kind[row] === WORKER);
-    if (aim !== 'Move' && owner !== undefined && owner !== play.seat) {
+    if (aim !== 'Move' && building?.remembered) {
+      // It may be gone by now.
+      this.tell('AttackMove', own, { to });
+      effects.mark(to, 'bad');
+    } else if (aim !== 'Move' && owner !== undefined && owner !== play.seat) {
       if (row === undefined) this.tell('Raze', own, { building: building?.id });
       else this.tell('Attack', own, { target: field.idOf(row) });
       effects.mark(row === undefined ? to : field.at(row), 'bad');
@@ -134,8 +138,13 @@ export class Orders {
   }
 
   /** @param {Ghost} ghost @returns {Promise<string | null | undefined>} */
-  #ask({ kind, corner }) {
-    return this.#view.play.match.query('can_build', { kind: STRUCTURES[kind], corner }).catch(() => undefined);
+  async #ask({ kind, size, corner }) {
+    const { field, fog, play } = this.#view;
+    // The game does not count what is in the fog, so the page goes by what it remembers there.
+    const middles = Array.from({ length: size * size }, (_, n) => ({ x: (corner.x + (n % size) + 0.5) * field.tile, y: (corner.y + Math.floor(n / size) + 0.5) * field.tile }));
+    const worst = Math.max(...middles.map((at) => (fog?.sees(at) === false && field.tiles[field.cell(at)]) || 0));
+    if (worst >= TILE.Rock) return worst === TILE.Unseen ? 'that ground has not been scouted' : 'something is in the way';
+    return play.match.query('can_build', { kind: STRUCTURES[kind], corner }).catch(() => undefined);
   }
 
   /** Asks the game whether the ghost may stand where it is, one question at a time. */

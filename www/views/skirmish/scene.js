@@ -34,7 +34,7 @@ function addTiles({ field, camera, sprites, effects }, batch, now, standing) {
     for (let column = first; column < last; column++) {
       const cell = ((row / split) | 0) * side + ((column / split) | 0);
       const kind = tiles[cell];
-      if (standing !== kind >= TILE.Rock || kind === TILE.Water || kind === TILE.Building || (kind <= TILE.Road && !tufted)) continue;
+      if (standing !== kind >= TILE.Rock || kind === TILE.Water || kind >= TILE.Building || (kind <= TILE.Road && !tufted)) continue;
       const luck = roll(column, row);
       const x = (column + 0.38 + roll(column, row, 1) * 0.24) * span;
       const y = (row + 0.38 + roll(column, row, 2) * 0.24) * span;
@@ -51,7 +51,7 @@ function addTiles({ field, camera, sprites, effects }, batch, now, standing) {
 
 /** The one loop that a mass battle runs 20,000 times a frame, so it makes no objects. @param {View} view @param {Batch} batch @param {number} blend */
 function addUnits({ field, camera, sprites, selection, play }, batch, blend) {
-  const { from, to, owner, kind, hp, activity, facing, balance, units } = field;
+  const { from, to, owner, kind, hp, activity, facing, hidden, balance, units } = field;
   const [{ figures, pawns, bars, rings, loads }, { marks }, { scale }, { seat }] = [sprites, selection, camera, play];
   const [ids, reload, load, cargo] = ['id', 'reload', 'load', 'cargo'].map((name) => units.columns[name].array);
   const [full, waits] = [Int32Array.from(balance.units, (/** @type {any} */ it) => it.hp), Uint8Array.from(balance.units, (/** @type {any} */ it) => it.weapon.reload)];
@@ -59,6 +59,7 @@ function addUnits({ field, camera, sprites, selection, play }, batch, blend) {
   const [pawn, stride, stroke] = [Math.max(1.1, 2.5 / scale), Math.floor((field.world.turn + blend) / STEP_TURNS) & 3, balance.stroke_turns];
   const few = selection.rows.length <= FEW;
   for (let row = 0; row < units.length; row++) {
+    if (hidden[row]) continue;
     const x = from[2 * row] + (to[2 * row] - from[2 * row]) * blend;
     const y = from[2 * row + 1] + (to[2 * row + 1] - from[2 * row + 1]) * blend;
     if (Math.abs(x - middleX) > across || Math.abs(y - middleY) > down) continue;
@@ -139,6 +140,6 @@ export function compose(view, batch, blend, now) {
   batch.standing = { from: standing, to: batch.count };
 
   effects.draw(batch, now, 'air');
-  for (const building of buildings) addBars(view, batch, building);
+  for (const building of buildings) if (!building.remembered) addBars(view, batch, building);
   addPlans(view, batch);
 }

@@ -37,13 +37,13 @@ export class Selection {
 
   /** Finds the selection in a new frame. */
   update() {
-    const { units, buildings } = this.#view.field;
+    const { units, buildings, hidden } = this.#view.field;
     [this.rows, this.marks] = [[], new Uint8Array(units.length)];
     for (const id of this.ids.units) {
       const row = units.rowOf(id);
-      if (row >= 0) this.marks[row] = +!!this.rows.push(row);
+      if (row >= 0 && !hidden[row]) this.marks[row] = +!!this.rows.push(row);
     }
-    this.building = buildings.find(({ id }) => id === this.ids.building);
+    this.building = buildings.find(({ id, remembered }) => id === this.ids.building && !remembered);
   }
 
   /** @param {Ids} ids */

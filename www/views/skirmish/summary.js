@@ -16,12 +16,14 @@ export function clock(turns) {
 }
 
 /** @param {View} view */
-export function showScores({ field: { world, buildings }, play }) {
+export function showScores({ field: { world, buildings }, fog, play }) {
   const { place, population } = world.tables.players.columns;
   for (let seat = 0; seat < place.length; seat++) {
     const halls = buildings.filter(({ owner, kind, built }) => owner === seat && kind === HALL && built === 1);
     const health = Math.max(0, ...halls.map(({ hp, stats }) => hp / stats.hp));
-    play.setScore(seat, place.get(seat) > 1 ? 'defeated' : `${population.get(seat)} units`, health);
+    if (place.get(seat) > 1) play.setScore(seat, 'defeated', 0);
+    else if (fog && seat !== play.seat) play.setScore(seat, '');
+    else play.setScore(seat, `${population.get(seat)} units`, health);
   }
 }
 

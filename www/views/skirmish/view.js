@@ -1,12 +1,14 @@
 // The view of skirmish: it joins the parts, and feeds them the match's frames and events.
 
 import { make } from '../../dom.js';
-import { SEA, paintGround } from './art/ground.js';
+import { Ground, SEA } from './art/ground.js';
+import { Mist } from './art/mist.js';
 import { makeSprites } from './art/sprites.js';
 import { Camera, clamp } from '../camera.js';
 import { followControls } from './controls.js';
 import { Effects } from './effects.js';
 import { Field, HALL } from './field.js';
+import { Fog } from './fog.js';
 import { Batch } from './gfx/batch.js';
 import { Screen } from './gfx/screen.js';
 import { makeHud } from './hud.js';
@@ -28,9 +30,14 @@ const MAX_STEP_TURNS = 40;
 /** The closest view, in pixels to a pace. The sprites have no more detail than this. */
 const MAX_SCALE = 36;
 const SCORE_MILLIS = 250;
+/** The share of the page's time that touching up the ground may take, as more of it comes out of the fog. */
+const GROUND_SHARE = 0.06;
 
 /** @param {World} world */
 export const fits = ({ tables, grids, values }) => ['units', 'buildings', 'players'].every((name) => name in tables) && 'tiles' in grids && 'balance' in values;
+
+/** @param {World} world */
+const isOver = ({ tables, predicted }) => !predicted && !tables.players.columns.place.array.includes(0);
 
 /** What the parts share. */
 export class View {
@@ -41,11 +48,23 @@ export class View {
   /** Where and when the player was last attacked. @type {Point & { time: number } | undefined} */
   alarm;
   batch = new Batch();
+  /** None where all is shown. @type {Fog | undefined} */
+  fog;
+  /** @type {Mist | undefined} */
+  mist;
 
   /** @param {Play} play @param {World} world */
   constructor(play, world) {
     this.play = play;
     this.field = new Field(world);
+    if (play.live && (play.seat !== null || play.match.start?.settings.thinOnly) && !isOver(world)) {
+      const [fog, key] = [(this.fog = new Fog(this.field, play.seat)), `${play.match.id} ${play.seat}`];
+      fog.recall(key);
+      fog.cover(this.field);
+      this.mist = new Mist(fog, this.field.tile);
+      addEventListener('pagehide', () => fog.keep(key), { signal: play.signal });
+      play.signal.addEventListener('abort', () => fog.keep(key));
+    }
     this.sprites = makeSprites(world.tables.players.length);
     this.camera = new Camera({ x: this.field.size, y: this.field.size }, MAX_SCALE);
     this.sounds = new Sounds(play.signal);
@@ -74,7 +93,7 @@ function followEvents(view) {
   const { play, effects, sounds, camera } = view;
   play.on('event', ({ id, state, first, event }) => {
     if (state === 'cancelled') return effects.cancel(id);
-    if (first) effects.show(id, event);
+    if (first && !view.fog?.hides(event)) effects.show(id, event);
     const { UnderAttack, Defeated } = event;
     if (first && UnderAttack?.owner === play.seat) {
       view.alarm = { ...UnderAttack.at, time: performance.now() };
@@ -95,7 +114,9 @@ function followEvents(view) {
 /** @param {Play} play @param {World} first */
 export function show(play, first) {
   const view = (shown = new View(play, first));
-  const [{ camera, batch, field: { size } }, ground] = [view, paintGround(view.field)];
+  const [{ camera, batch, field: { size } }, ground] = [view, new Ground(view.field)];
+  ground.follow(view.field, Infinity);
+  ground.patches = [];
   const screen = new Screen({ atlas: view.sprites.atlas, ground, size: { x: size, y: size }, sea: SEA }, new URLSearchParams(location.search).get('painter'));
   const [surface, box] = [make('div', { className: 'surface' }, screen.canvas), make('div', { className: 'box', hidden: true })];
   const [hud, minimap] = [makeHud(view), makeMinimap(view, ground)];
@@ -111,7 +132,7 @@ export function show(play, first) {
   followEvents(view);
   const steer = followControls(view, surface, box);
 
-  let [drawn, scored, seen] = [{ blend: 1, at: 0 }, -Infinity, ''];
+  let [drawn, scored, seen, painted] = [{ blend: 1, at: 0 }, -Infinity, '', 0];
   play.on('frame', (world) => {
     const turns = world.turn - view.field.world.turn;
     // Units go on from where they are shown, however early the frame is. A corrected turn keeps its start.
@@ -119,6 +140,11 @@ export function show(play, first) {
     if (turns) drawn = { blend: 0, at: performance.now() };
     if (Math.abs(turns) > MAX_STEP_TURNS || (turns < 0 && !play.live)) view.effects.cancel();
     view.field = new Field(world, view.field, blend);
+    if (view.fog && isOver(world)) {
+      view.mist?.canvas.remove();
+      view.fog = view.mist = undefined;
+    }
+    view.fog?.cover(view.field);
     view.selection.update();
     view.orders.check();
     if (turns > 0) view.effects.linger();
@@ -127,14 +153,18 @@ export function show(play, first) {
   play.animate((blend, now) => {
     drawn = { blend, at: now };
     steer(now);
+    ground.follow(view.field, view.fog ? (now - painted) * GROUND_SHARE : Infinity);
+    painted = now;
+    const drifted = view.mist?.drift(now);
     // A still picture, as in a pause, is not drawn again.
     const sight = [...Object.values(camera), blend, devicePixelRatio].join();
-    if (sight !== seen || view.stale || view.effects.busy || screen.blank) {
+    if (sight !== seen || view.stale || view.effects.busy || screen.blank || drifted || ground.patches.length) {
       compose(view, batch, blend, now);
-      screen.draw(batch, camera);
+      screen.draw(batch, camera, view.mist);
     }
     seen = sight;
     minimap.draw(now);
+    ground.patches.length = 0;
     if (view.stale) hud.update();
     view.stale = false;
     if (now - scored > SCORE_MILLIS) (scored = now), showScores(view);

@@ -1,5 +1,6 @@
 // The Canvas 2D painter, for browsers without WebGL2.
 
+import { NIGHT } from '../art/mist.js';
 import { newPen } from './atlas.js';
 import { STRIDE } from './batch.js';
 
@@ -12,6 +13,8 @@ import { STRIDE } from './batch.js';
 const MAX_CALLS = 1500;
 /** The widest sprite that is stamped, in CSS pixels. */
 const MAX_STAMP = 64;
+/** A sprite that is lower than this is one pixel in the colour of its middle. Shrunk, it may be too faint to leave any. */
+const MIN_STAMP = 1.5;
 /** Above this many sprites the layer has half as many pixels each way, as filling it would take most of the frame. */
 const MAX_SHARP = 2500;
 /** In such a crowd, the most sprites beneath it and above it. The last are drawn: the newest effects, bars and plans. */
@@ -41,6 +44,10 @@ class Crowd {
     const side = 2 * half;
     pen.resetTransform();
     pen.clearRect(0, 0, side, side);
+    if (Math.abs(zoom) * table[8 * sprite + 7] < MIN_STAMP) {
+      pen.drawImage(this.#atlas.picture, table[8 * sprite] + (table[8 * sprite + 2] >> 1), table[8 * sprite + 1] + (table[8 * sprite + 3] >> 1), 1, 1, 0, 0, 1, 1);
+      return Int32Array.of(0, new Int32Array(pen.getImageData(0, 0, 1, 1).data.buffer)[0]);
+    }
     pen.setTransform(zoom, 0, 0, Math.abs(zoom), half, half);
     pen.imageSmoothingQuality = 'medium';
     copy(pen, this.#atlas, sprite, 1);
@@ -96,7 +103,7 @@ export function canvasPainter(canvas, { atlas, ground, size, sea }) {
   const pen = /** @type {Pen} */ (canvas.getContext('2d', { alpha: false }));
   const crowd = new Crowd(atlas);
 
-  return (batch, camera) => {
+  return (batch, camera, mist) => {
     const { data, count, standing } = batch;
     const ratio = canvas.width / camera.width;
     const zoom = camera.scale * ratio;
@@ -111,14 +118,32 @@ export function canvasPainter(canvas, { atlas, ground, size, sea }) {
       for (let n = from; n < to; n++) draw(n * STRIDE);
     };
     const reset = () => (pen.resetTransform(), (pen.globalAlpha = 1));
+    const drawMist = () => {
+      if (!mist) return;
+      const [x, y, span] = [left + mist.from * zoom, top + mist.from * zoom, mist.span * zoom];
+      reset();
+      pen.imageSmoothingQuality = 'low';
+      pen.drawImage(mist.canvas, x, y, span, span);
+      pen.imageSmoothingQuality = 'medium';
+      // The night beyond the picture overlaps it a little, or a seam would show.
+      pen.fillStyle = `rgb(${NIGHT})`;
+      pen.fillRect(0, 0, canvas.width, Math.max(0, y + 2));
+      pen.fillRect(0, 0, Math.max(0, x + 2), canvas.height);
+      pen.fillRect(0, y + span - 2, canvas.width, canvas.height);
+      pen.fillRect(x + span - 2, 0, canvas.width, canvas.height);
+    };
 
     reset();
     pen.fillStyle = `rgb(${sea})`;
     pen.fillRect(0, 0, canvas.width, canvas.height);
     pen.imageSmoothingQuality = 'low';
-    pen.drawImage(ground, left, top, size.x * zoom, size.y * zoom);
+    pen.drawImage(ground.canvas, left, top, size.x * zoom, size.y * zoom);
     pen.imageSmoothingQuality = 'medium';
-    if (standing.to - standing.from <= MAX_CALLS) return drawRange(0, count);
+    if (standing.to - standing.from <= MAX_CALLS) {
+      drawRange(0, standing.to);
+      drawMist();
+      return drawRange(standing.to, count);
+    }
 
     const others = crowd.fill(batch, camera);
     const extras = crowd.grain > 1 ? MAX_EXTRAS : count;
@@ -127,6 +152,7 @@ export function canvasPainter(canvas, { atlas, ground, size, sea }) {
     reset();
     pen.drawImage(layer, 0, 0, layer.width * ratio * crowd.grain, layer.height * ratio * crowd.grain);
     others.forEach(draw);
+    drawMist();
     drawRange(Math.max(standing.to, count - extras), count);
   };
 }

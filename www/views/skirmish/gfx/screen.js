@@ -5,11 +5,13 @@ import { webglPainter } from './webgl.js';
 
 /** @import { Atlas } from './atlas.js' */
 /** @import { Batch } from './batch.js' */
+/** @import { Ground } from '../art/ground.js' */
+/** @import { Mist } from '../art/mist.js' */
 /** @import { Camera, Point } from '../../camera.js' */
 
 /**
- * @typedef {{ atlas: Atlas, ground: HTMLCanvasElement, size: Point, sea: number[] }} Pictures The ground covers `size`, and the sea the rest.
- * @typedef {(batch: Batch, camera: Camera) => void} Painter
+ * @typedef {{ atlas: Atlas, ground: Ground, size: Point, sea: number[] }} Pictures The ground covers `size`, and the sea the rest.
+ * @typedef {(batch: Batch, camera: Camera, mist?: Mist) => void} Painter The mist covers all up to the last standing sprite.
  */
 
 export class Screen {
@@ -49,11 +51,11 @@ export class Screen {
     this.canvas.getContext('webgl2')?.getExtension('WEBGL_lose_context')?.loseContext();
   }
 
-  /** @param {Batch} batch @param {Camera} camera */
-  draw(batch, camera) {
+  /** @param {Batch} batch @param {Camera} camera @param {Mist} [mist] */
+  draw(batch, camera, mist) {
     const [width, height] = [camera.width, camera.height].map((side) => Math.max(1, Math.round(side * devicePixelRatio)));
     if (this.canvas.width !== width || this.canvas.height !== height) Object.assign(this.canvas, { width, height });
-    this.#paint(batch, camera);
+    this.#paint(batch, camera, mist);
     this.blank = false;
   }
 }
