@@ -259,11 +259,27 @@ fn expected(what: impl core::fmt::Display, found: &Value) -> Error {
 fn number<T: FromStr>(value: &Value, what: &str) -> Result<T, Error> {
     let text = match value {
         Value::String(text) => Some(text.clone()),
-        Value::Number(number) if number.is_f64() => number.as_f64().map(|float| float.to_string()),
-        Value::Number(number) => Some(number.to_string()),
+        Value::Number(number) => Some(decimal(&number.to_string())),
         _ => None,
     };
     text.and_then(|text| text.parse().ok()).ok_or_else(|| expected(what, value))
+}
+
+/// A JSON number with no exponent, and with no point if it is whole. A float's `Display` gives the same, but would add
+/// much to a page's download.
+fn decimal(json: &str) -> String {
+    let (sign, unsigned) = json.split_at(usize::from(json.starts_with('-')));
+    let (mantissa, exponent) = unsigned.split_once('e').unwrap_or((unsigned, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let exponent: i32 = exponent.parse().unwrap_or(0);
+    let zeros = "0".repeat(exponent.unsigned_abs() as usize);
+    let (before, after) = if exponent < 0 { (&*zeros, "") } else { ("", &*zeros) };
+    let digits = format!("{before}{whole}{fraction}{after}");
+    let (whole, fraction) = digits.split_at(whole.len() + after.len());
+    match fraction.trim_end_matches('0') {
+        "" => format!("{sign}{whole}"),
+        fraction => format!("{sign}{whole}.{fraction}"),
+    }
 }
 
 fn array(value: &Value, len: Option<usize>) -> Result<&[Value], Error> {
@@ -374,5 +390,18 @@ impl Encoder<'_> {
                 })
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::string::ToString;
+
+    #[test]
+    fn a_number_reads_as_a_float_prints() {
+        for float in [0.0, -0.0, 3.0, -120.0, 0.1, -1.53e-5, 1e-7, 1.25e21, -1e16, f64::MAX, f64::MIN_POSITIVE] {
+            assert_eq!(super::decimal(&serde_json::Value::from(float).to_string()), float.to_string());
+        }
+        assert_eq!(super::decimal("18446744073709551610"), "18446744073709551610");
     }
 }
