@@ -24,7 +24,7 @@ fn main() -> Result<()> {
         )?;
     }
     let (host, glue) = (Crate::open(&root.join("host-web"))?, out.join("glue"));
-    for entry in ["host", "host_solo", "host_files"] {
+    for entry in ["host", "host_thin", "host_solo", "host_files"] {
         let library = watched(host.wasm_library(entry)?);
         (Bindgen::new().input_path(library).out_name(entry).web(true)?.typescript(false))
             .omit_default_module_path(false)

@@ -1,4 +1,4 @@
-// The play page's address, which says all that there is to say about a match but its passwords.
+// The play page's address, which says all that there is to say about a match but its passwords and ticket.
 
 /** @import { Settings } from './phalanx/api.js' */
 
@@ -20,14 +20,14 @@ const list = (text) => text.split(/[\s,]+/).filter(Boolean);
 
 /** @type {Record<keyof Settings, Parser>} */
 const SETTINGS = {
-  ...{ rate: number, cap: number, printEvery: number, dropTime: number, timeout: number, snapshotEvery: number },
-  ...{ turnBased: flag, dropIn: flag, patience: numberOrWord, pause: word, onDesync: word, relays: list },
+  ...{ rate: number, cap: number, printEvery: number, dropTime: number, timeout: number, snapshotEvery: number, syncEvery: number },
+  ...{ turnBased: flag, dropIn: flag, thinOnly: flag, patience: numberOrWord, pause: word, onDesync: word, relays: list },
 };
 
 const OWN = {
   ...{ room: word, name: word, game: word, preset: word, seed: word, inputDelay: numberOrWord },
   ...{ seats: number, firstTurn: number, seat: number, predict: number, save: number },
-  ...{ solo: flag, observe: flag, unready: flag, locked: flag, openSeats: flag },
+  ...{ solo: flag, observe: flag, thin: flag, unready: flag, locked: flag, openSeats: flag },
   ...{ network: flag, partner: flag, standing: flag },
 };
 
@@ -55,6 +55,13 @@ export function amendAddress(key, value) {
   if (value === undefined) address.searchParams.delete(key);
   else address.searchParams.set(key, value);
   history.replaceState(null, '', address);
+}
+
+/** Takes a ticket out of the address's fragment, so that it is not kept in the history or passed on with the link. */
+export function takeTicket() {
+  const ticket = new URLSearchParams(location.hash.slice(1)).get('ticket');
+  if (ticket !== null) history.replaceState(null, '', location.pathname + location.search);
+  return ticket;
 }
 
 /** @param {Record<string, number>} rules */

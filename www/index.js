@@ -33,8 +33,8 @@ function gameTile(name) {
 }
 
 /** @param {RoomListing} room */
-function roomLine({ name, game, taken, seats, started, locked }) {
-  const facts = [aboutGame(game).title, started ? 'playing' : 'in the lobby', `${taken} of ${seats} seats taken`, ...(locked ? ['with a password'] : [])];
+function roomLine({ name, game, taken, seats, started, thinOnly, refereed }) {
+  const facts = [aboutGame(game).title, started ? 'playing' : 'in the lobby', `${taken} of ${seats} seats taken`, ...(thinOnly ? ['thin only'] : refereed ? ['with a referee'] : [])];
   const about = make('div', {}, make('b', { className: 'name' }, name), make('small', { className: 'quiet' }, facts.join(', ')));
   const enter = (/** @type {string} */ label, observe = false) =>
     make('a', { className: `button small ${observe ? '' : 'primary'}`, href: playAddress({ room: name, observe: observe || undefined }), ariaLabel: `${label} ${name}` }, label);
@@ -55,7 +55,7 @@ async function refresh() {
     if (!document.hidden || hasRelay === undefined) showRooms(await listRooms());
     if (!hasRelay) byId('lab').setAttribute('href', playAddress({ room: newRoomName(), game: 'minimal', partner: true, network: true }));
     hasRelay = byId('problem').hidden = true;
-    write(byId('no-rooms'), 'Nobody is playing here yet. Create a room, and send its link to a friend.');
+    write(byId('no-rooms'), 'Nobody is playing in an open room. Create a room, and send its link to a friend.');
   } catch (error) {
     showRooms([]);
     if (!hasRelay && /no relay/.test(messageOf(error))) {

@@ -1,16 +1,16 @@
 // The play page: enters the match in its address, and puts what happens there into words. A view draws the game.
 
-import { amendAddress, playAddress, readAddress } from './address.js';
+import { amendAddress, playAddress, readAddress, takeTicket } from './address.js';
 import { byId, messageOf, sentence, write } from './dom.js';
 import { supported } from './features.js';
 import { aboutGame } from './games.js';
-import { recallSecret } from './memory.js';
+import { keepSecret, recallSecret } from './memory.js';
 import { followBanner } from './play/banner.js';
 import { announce, followChat } from './play/chat.js';
 import { followEnding, showError } from './play/ending.js';
-import { askPassword, followEntrance } from './play/entrance.js';
+import { askPassword, followEntrance, offerWayIn } from './play/entrance.js';
 import { hideNotice, showNotice } from './play/notice.js';
-import { findGame, predictionOf, prepareMatch } from './play/options.js';
+import { lookAhead, predictionOf, prepareMatch } from './play/options.js';
 import { followRoster } from './play/roster.js';
 import { isShown, showTab } from './play/side.js';
 import { followToolbar, showHelp } from './play/toolbar.js';
@@ -26,6 +26,7 @@ import { attempt, toast } from './toast.js';
  * @property {Match} match
  * @property {Wish} wish
  * @property {string} game The game's name.
+ * @property {import('./phalanx/api.js').RoomListing} [listing] The room as it was before joining.
  * @property {string} invitation The address that leads others here.
  * @property {(keys?: Record<string, unknown>) => void} rejoin Enters again, with these keys of the address changed.
  * @property {AbortSignal} signal Ends when another visit takes this one's place.
@@ -35,8 +36,8 @@ import { attempt, toast } from './toast.js';
 export let match;
 
 /** @param {Session} session */
-function showTitle({ wish, game }) {
-  const parts = [aboutGame(game).title, wish.solo ? 'against the computer' : wish.room, wish.observe && 'observing'].filter(Boolean);
+function showTitle({ match, wish, game }) {
+  const parts = [aboutGame(game).title, wish.solo ? 'against the computer' : wish.room, match.thin && 'thin', wish.observe && 'observing'].filter(Boolean);
   write(byId('room'), parts.join(' · '));
   document.title = `${wish.room ?? parts[0]} · Phalanx`;
   showHelp(game);
@@ -55,10 +56,10 @@ function offerNetwork(session) {
 }
 
 /** A room's rules show which preset it plays, and that may be one that is too heavy to predict. @param {Session} session @param {Record<string, number>} rules */
-function followPreset({ wish, game, rejoin }, rules) {
+function followPreset({ match, wish, game, rejoin }, rules) {
   const fits = (/** @type {Record<string, number>} */ own = {}) => Object.entries(own).every(([name, value]) => Number(rules[name]) === value);
   const preset = aboutGame(game).presets.find((preset) => preset.predict !== undefined && preset.rules && fits(preset.rules));
-  const free = !wish.solo && !wish.observe && !wish.game && wish.predict === undefined;
+  const free = !wish.solo && !match.thin && !wish.observe && !wish.game && wish.predict === undefined;
   if (free && preset && preset.predict !== predictionOf(wish, game)) rejoin({ preset: preset.name });
 }
 
@@ -96,14 +97,16 @@ function follow(session) {
 async function enter() {
   const wish = readAddress(location.search);
   document.body.classList.toggle('solo', Boolean(wish.solo));
+  const ticket = takeTicket();
+  if (ticket !== null) keepSecret(wish.room, 'ticket', ticket);
   // Without its password, the room would be created open to all.
-  if (wish.locked && !recallSecret(wish.room, 'password')) return askPassword(wish.room, 'This room has a password', 'Type it to go in.', begin);
+  if (wish.locked && !recallSecret(wish.room, 'password') && !recallSecret(wish.room, 'ticket')) return askPassword(wish.room, 'This room has a password', 'Type it to go in.', begin);
   showNotice({ title: wish.solo ? 'Loading the game' : 'Joining the room', busy: true });
 
-  const game = await findGame(wish);
+  const { game, listing } = await lookAhead(wish);
   // The view comes while the module does. If it fails to, mounting it says so.
   if (game) loadView(game).catch(() => {});
-  const start = await prepareMatch(wish, game);
+  const start = await prepareMatch(wish, game, Boolean(wish.thin || (listing?.thinOnly && (listing.taken || !wish.game))));
   const ending = new AbortController();
   const own = (match = start());
   /** @type {Session['rejoin']} */
@@ -113,11 +116,18 @@ async function enter() {
     own.close();
     begin();
   }
-  follow({ match, wish, game, rejoin, signal: ending.signal, invitation: playAddress({ room: wish.room, preset: wish.preset, unready: wish.unready }) });
+  follow({ match, wish, game, listing, rejoin, signal: ending.signal, invitation: playAddress({ room: wish.room, preset: wish.preset, unready: wish.unready }) });
 }
 
 function begin() {
-  enter().catch((error) => showError(new URLSearchParams(location.search).has('solo') ? 'Cannot start the match' : 'Cannot join the room', messageOf(error)));
+  enter().catch((error) => {
+    const query = new URLSearchParams(location.search);
+    if (!offerWayIn({ wish: { room: query.get('room') }, rejoin: () => begin() }, error.kind, messageOf(error))) {
+      showError(query.has('solo') ? 'Cannot start the match' : 'Cannot join the room', messageOf(error));
+    }
+  });
 }
 
+// A link that differs only in its ticket loads nothing by itself.
+addEventListener('hashchange', () => location.hash.includes('ticket=') && location.reload());
 if (supported()) begin();

@@ -22,7 +22,12 @@
  *
  * @typedef {CommonOptions & RoomOptions} JoinOptions
  * @typedef {CommonOptions & OwnMatch & Omit<NewRoom, 'game'> & Pick<Settings, 'rate' | 'cap' | 'turnBased'>} SoloOptions
- * @typedef {CommonOptions & ReplayFile} ReplayOptions
+ * @typedef {CommonOptions & ReplayFile & Secrets} ReplayOptions
+ *
+ * @typedef {object} Secrets Any one of them opens what a relay has of a private room.
+ * @property {string} [password] The room's.
+ * @property {string} [token] A seat's.
+ * @property {string} [ticket] One for that room.
  *
  * @typedef {object} OwnMatch Give `game`, `module` or `resume`. The AI plays every other seat.
  * @property {string} [game] The name of one of the site's games.
@@ -37,7 +42,7 @@
  * @property {Uint8Array} [bytes] A replay, save, journal or report.
  * @property {string} [id] Of a match that the relay has stored.
  * @property {string} [report] The name of a report that the relay has stored.
- * @property {string} [password] Of the room that the match or report is from.
+ * @property {string} [room] The one that the match or report is from: for a load balancer, and to find a seat's token.
  * @property {string | URL | Uint8Array} [module] The file's module, or its address. By default it is fetched by digest.
  * @property {Uint8Array[]} [packs] The canonical bytes of the file's packs, in any order. Missing ones are fetched.
  *
@@ -53,6 +58,9 @@
  * @property {string} [password] The room's. Whoever creates the room sets it.
  * @property {string} [seatPassword] Sets a password for the seat; with `seat`, claims the seat that has it.
  * @property {string} [token] The 64 hex digits that give a seat back. By default the browser keeps one for each room.
+ * @property {string} [ticket] A signed ticket for this room, which stands in for its password.
+ * @property {boolean} [thin] Simulate nothing, and have the referee send what the seat may see. In a thin-only room
+ *   every client is thin. `predict` and `record` then have no effect.
  * @property {boolean | number} [predict] Run ahead of the room, by at most this many turns; `true` is 16.
  * @property {number | 'adaptive'} [inputDelay] Turns from giving a command to its running; 2 by default, or 0 with `predict`.
  * @property {boolean} [record] Keep the match for `recording()`.
@@ -85,14 +93,20 @@
  * @property {number} [snapshotEvery] Turns between the journal's snapshots; 1,000 by default.
  * @property {'repair' | 'halt'} [onDesync] What the room does when prints differ; it repairs by default.
  * @property {string[]} [relays] Where clients go when their relay is gone, each as `ws://ADDR`.
+ * @property {boolean} [thinOnly] Admit only thin clients, so that the game's secrets are kept. The relay picks the seed.
+ * @property {number} [syncEvery] Turns between the times that a thin client is sent all that it sees; 600 by default.
  *
+ * @typedef {{ referee: boolean, tickets: 'off' | 'optional' | 'required' }} RelayInfo
+ * @typedef {'no-room' | 'password-needed' | 'wrong-password' | 'ticket' | 'full' | 'other-game' | 'replaced' | 'removed' |
+ *   'diverging' | 'limit' | 'thin-only' | 'no-referee' | 'closed' | 'other'} ErrorKind Why a relay turned a client away.
  * @typedef {{ name: string, digest: string, bytes?: Uint8Array }} Pack Without its canonical bytes, it is fetched.
  * @typedef {{ module: string, packs: Pack[] }} Assets
  * @typedef {{ name: string, module: string }} GameListing
- * @typedef {Assets & { name: string, game: string, taken: number, seats: number, started: boolean, locked: boolean }} RoomListing
+ * @typedef {Assets & { name: string, game: string, taken: number, seats: number, started: boolean, locked: boolean,
+ *   thinOnly: boolean, refereed: boolean }} RoomListing
  * @typedef {Assets & StoredMatch} MatchListing
  * @typedef {{ id: string, room: string, game: string, version: string, seats: number, players: string[], bytes: number,
- *   played: number, locked: boolean }} StoredMatch `played` is in seconds since 1970.
+ *   played: number, locked: boolean, thinOnly: boolean }} StoredMatch `played` is in seconds since 1970.
  */
 
 /**
@@ -105,7 +119,7 @@
  * @property {Turn<Game>} turn Comes for every sealed turn that is played, but not for those that a seek passes.
  * @property {GameEvent<Game>} event Comes for each of the game's events, and again if a predicted one is settled.
  * @property {{ agreed: number | null }} left Nothing follows.
- * @property {{ message: string, denied?: boolean }} error Nothing follows. `denied` marks a refusal by the room.
+ * @property {{ message: string, kind: ErrorKind | null }} error Nothing follows. Only a refusal by the relay has a `kind`.
  * @property {Lobby} lobby Comes whenever the lobby changes.
  * @property {Waiting} waiting The room is resuming, and waits for seats.
  * @property {{ stage: 'snapshot' | 'catchUp' | 'seek', done: number, total: number }} progress In bytes or turns.
@@ -129,12 +143,12 @@
  * @template {AnyGame} [Game=AnyGame]
  * @typedef {object} Turn
  * @property {number} turn
- * @property {string | null} print Null on a turn whose prints are not compared.
+ * @property {string | null} print Null on a turn whose prints are not compared, and for a thin client.
  * @property {number | null} agreed The last turn on which the whole room is known to agree.
  * @property {number} behind Turns that are sealed, and not yet played here.
  * @property {number} inputDelay As it is now.
  * @property {Game['event'][]} events The game's events.
- * @property {number[]} senders The seat of each command in the turn.
+ * @property {number[]} senders The seat of each command in the turn. A thin client hears only of its own.
  * @property {number[] | null} winners Null until the match is decided.
  */
 
@@ -206,7 +220,7 @@
  * @property {number} turn
  * @property {{ seat: number, print: string, odd: boolean }[]} prints
  * @property {string} agreed The print that is right.
- * @property {'agreed' | 'majority' | 'replay' | 'module' | 'host'} ruling Why it is.
+ * @property {'agreed' | 'referee' | 'majority' | 'replay' | 'module' | 'host'} ruling Why it is.
  * @property {string} rulingText Such as "by the majority".
  * @property {boolean} halted Whether the match has stopped. Else it goes on, and the odd clients are repaired.
  *
@@ -250,6 +264,7 @@
  * @property {{ name: string, min: number, max: number, exclusive: boolean }[]} options What the game offers each seat.
  * @property {Record<string, number>} rules
  * @property {Required<Settings>} settings
+ * @property {boolean} refereed Whether a referee will play the match too, as thin clients need.
  *
  * @typedef {object} Waiting
  * @property {{ seat: number, name: string }[]} missing
@@ -259,7 +274,7 @@
  * @property {number | null} seat This client's.
  * @property {number} turn The last turn of the world that it has.
  * @property {string} id The match's, which `openReplay` takes.
- * @property {string} seed In decimal.
+ * @property {string} seed In decimal. A thin client is not told the true one.
  * @property {Required<Settings>} settings As the match began.
  * @property {Record<string, number>} rules
  * @property {Record<string, number>[]} options What each seat chose.
@@ -268,7 +283,8 @@
  * @typedef {object} Room
  * @property {{ holder: Holder, name: string, away: boolean, reserved: boolean }[]} seats `reserved` is kept for a token.
  * @property {number | null} host
- * @property {boolean} paused Whether turns stand still, for a player's pause or for a seat that is away.
+ * @property {boolean} paused Whether turns stand still, for a player's pause, for a seat that is away, or for the relay.
+ * @property {string | null} held Why the relay has paused the match, such as for a full disk. It takes no commands meanwhile.
  * @property {number | null} pausedBy The seat that asked for a pause.
  * @property {number} rate
  * @property {number} cap

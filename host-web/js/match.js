@@ -2,7 +2,7 @@
 
 import { platform, requireFeatures } from './features.js';
 import { Source, relayOf, withAddress } from './source.js';
-import { Ticket, randomToken } from './tokens.js';
+import { Claim, randomToken } from './tokens.js';
 
 /** @import { AnyGame, JoinOptions, SoloOptions, Spot } from './api.js' */
 
@@ -16,6 +16,9 @@ export class Match extends Source {
   /** The secret that gives the seat back, in another browser or in a room that resumes from a save. @type {string | undefined} */
   token;
 
+  /** Whether a referee plays the room's match too. It is undefined until that is known. @type {boolean | undefined} */
+  refereed;
+
   /** Trouble for this client alone, to watch how it recovers. */
   faults = {
     /** Adds to the round trip, half each way; 0 ends that. @param {number} millis @returns {Promise<void>} */
@@ -26,8 +29,10 @@ export class Match extends Source {
     corrupt: (spot = {}) => this.call('corrupt', spot),
   };
 
-  /** @type {Ticket | undefined} */
-  #ticket;
+  /** @type {Claim | undefined} */
+  #claim;
+  /** What the room was last joined with. @type {JoinOptions | undefined} */
+  #options;
 
   /** @param {{ mode: 'join', options: JoinOptions } | { mode: 'solo' | 'describe', options: SoloOptions }} request */
   constructor({ mode, options }) {
@@ -58,6 +63,13 @@ export class Match extends Source {
   /** In the lobby: chooses among the game's seat options. @param {Record<string, number>} options */
   choose(options) {
     return this.#control('choose', { options });
+  }
+
+  /** In the lobby: becomes a thin client, or ceases to be one, and keeps the seat. `game` and `lobby` come again. */
+  async setThin(on = true) {
+    if (!this.#options || !this.id || this.start || this.ended) throw new Error('the match is not in its lobby');
+    if (on && !this.refereed) throw new Error('the room has no referee');
+    if (on !== this.thin) this.#rejoin(on);
   }
 
   /** For the host in the lobby: gives a free seat to the AI, or opens it again. @param {number} seat */
@@ -101,7 +113,7 @@ export class Match extends Source {
   }
 
   /**
-   * Changes the options `predict` and `inputDelay`, with the same defaults.
+   * Changes the options `predict` and `inputDelay`, with the same defaults. A thin client cannot predict.
    * @param {JoinOptions['predict']} predict
    * @param {JoinOptions['inputDelay']} [inputDelay]
    * @returns {Promise<void>}
@@ -115,9 +127,15 @@ export class Match extends Source {
     return this.call('recording');
   }
 
+  /** @param {string[]} [parts] */
+  watch(parts) {
+    if (this.#options) this.#options.watch = parts;
+    return super.watch(parts);
+  }
+
   /** Drops the token that the browser keeps for this seat, so that the next join is a newcomer's. */
   forget() {
-    this.#ticket?.forget();
+    this.#claim?.forget();
   }
 
   /** Gives up the seat, which closing the page does not. A `left` event follows. The token holds until another comes. */
@@ -128,19 +146,35 @@ export class Match extends Source {
   /** @protected @param {any} message */
   follow(message) {
     // Only a token that got a seat is worth finding days later.
-    if (message.type === 'lobby' || message.type === 'start') this.#ticket?.keep('localStorage');
-    else if (message.type === 'error' || message.type === 'left') this.#ticket?.release();
+    if (message.type === 'lobby' || message.type === 'start') this.#claim?.keep('localStorage');
+    else if (message.type === 'error' || message.type === 'left') this.#claim?.release();
+    if (message.type === 'plan' || message.type === 'lobby') this.refereed = message.refereed;
+    if (message.type === 'plan' && message.thin) this.refereed = true;
     return super.follow(message);
+  }
+
+  /** @protected @param {any} message */
+  receive(message) {
+    // The room may have been created after it was looked up.
+    if (message.type === 'error' && message.kind === 'thin-only' && !this.#options?.thin && !this.ended) this.#rejoin(true);
+    else super.receive(message);
+  }
+
+  /** @param {boolean} thin */
+  #rejoin(thin) {
+    const options = (this.#options = { .../** @type {JoinOptions} */ (this.#options), thin });
+    this.open(async () => ({ mode: 'join', options, returning: true }));
   }
 
   /** @param {JoinOptions} options */
   async #withToken(options) {
-    if (!options.observe && options.token === undefined) this.#ticket = await Ticket.take(`${relayOf(options)} ${options.room}`);
-    if (this.ended) this.#ticket?.release();
-    else this.#ticket?.keep('sessionStorage');
-    this.token = options.token ?? this.#ticket?.token ?? randomToken();
-    const returning = this.#ticket?.known ?? options.token !== undefined;
-    return { mode: 'join', options: { ...options, token: this.token, platform: platform() }, returning };
+    if (!options.observe && options.token === undefined) this.#claim = await Claim.take(`${relayOf(options)} ${options.room}`);
+    if (this.ended) this.#claim?.release();
+    else this.#claim?.keep('sessionStorage');
+    this.token = options.token ?? this.#claim?.token ?? randomToken();
+    const returning = this.#claim?.known ?? options.token !== undefined;
+    this.#options = Object.assign({}, options, { token: this.token, platform: platform() });
+    return { mode: 'join', options: this.#options, returning };
   }
 
   /** @param {string} name @param {object} [args] @returns {Promise<void>} */

@@ -3,14 +3,16 @@
 // Add listeners right after `join`, `solo` or `openReplay`: every failure arrives as an `error` event.
 
 import { Match } from './match.js';
+import { lookUp } from './relay.js';
 import { Replay } from './replay.js';
-import { Source } from './source.js';
+import { Source, relayOf } from './source.js';
+import { keptToken } from './tokens.js';
 
 export { missingFeatures, platform } from './features.js';
-export { findRoom, listGames, listMatches, listReports, listRooms } from './relay.js';
+export { describeRelay, listGames, listMatches, listReports, listRooms } from './relay.js';
 export { Match, Replay, Source };
 
-/** @import { AnyGame, JoinOptions, ReplayOptions, SoloOptions } from './api.js' */
+/** @import { AnyGame, JoinOptions, ReplayOptions, Secrets, SoloOptions } from './api.js' */
 
 /**
  * Takes a seat in a room, or observes it.
@@ -34,7 +36,17 @@ export const solo = (options) => new Match({ mode: 'solo', options });
  * @param {ReplayOptions} options
  * @returns {Replay<Game>}
  */
-export const openReplay = (options) => new Replay(options);
+export const openReplay = (options) => new Replay({ ...options, token: options.token ?? keptToken(`${relayOf(options)} ${options.room}`) });
+
+/**
+ * A live room, or a stored match that can resume. Without its secret, a private one fails with an error that has a `kind`.
+ * @param {string} room
+ * @param {Secrets & { relay?: string }} [options] The token is by default one that the browser keeps for the room.
+ */
+export function findRoom(room, options = {}) {
+  const relay = relayOf(options);
+  return lookUp(room, relay, { ...options, token: options.token ?? keptToken(`${relay} ${room}`) });
+}
 
 /**
  * What one of a relay's or a static site's games says about itself, such as its seats and rules.

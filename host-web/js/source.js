@@ -41,10 +41,14 @@ export class Source {
   room;
   /** This client's seat; null for an observer, in a replay, and until it has one. @type {number | null} */
   seat = null;
+  /** Whether the referee plays the game for this client, and sends what its seat may see. It is settled when `game` comes. */
+  thin = false;
 
   /** @type {Worker | undefined} */
   #worker;
-  /** @type {Worlds | undefined} */
+  /** One that holds the seat until its successor has it. @type {Worker | undefined} */
+  #retired;
+  /** None until the Worker's game runs. @type {Worlds | undefined} */
   #worlds;
   /** When the first frame of the latest turn came. */
   #arrived = 0;
@@ -87,7 +91,8 @@ export class Source {
   }
 
   /**
-   * Asks one of the game's queries about the latest world, which a frame may not have shown yet.
+   * Asks one of the game's queries about the latest world, which a frame may not have shown yet. A thin client's
+   * goes to the referee, and is only for its own seat.
    * @template {keyof Game['queries'] & string} Name
    * @param {Name} name
    * @param {Game['queries'][Name]['question']} [question]
@@ -114,17 +119,20 @@ export class Source {
   }
 
   /**
-   * Starts the Worker once the request is ready. Every failure becomes an `error` event.
+   * Starts a Worker, in place of any other, once the request is ready. Every failure becomes an `error` event.
    * @protected
    * @param {() => Promise<{ mode: string, options: CommonOptions } & Record<string, unknown>>} prepare
    */
   async open(prepare) {
+    this.#retired?.terminate();
+    [this.#retired, this.#worker, this.#worlds] = [this.#worker, undefined, undefined];
+    this.#stopWaiting();
     try {
       const request = await prepare();
       if (this.#ended) return;
       const { timeLimit = 10 } = request.options;
       const worker = (this.#worker = new Worker(new URL('worker.js', import.meta.url), { type: 'module' }));
-      worker.addEventListener('message', ({ data }) => data.forEach((/** @type {any} */ message) => this.receive(message)));
+      worker.addEventListener('message', ({ data }) => data.forEach((/** @type {any} */ message) => worker === this.#worker && this.receive(message)));
       worker.addEventListener('error', ({ message }) => {
         this.receive({ type: 'error', message: `the game's Worker failed: ${message ?? 'it could not be loaded'}` });
       });
@@ -144,7 +152,7 @@ export class Source {
   /** @protected @param {string} name @param {object} [args] @returns {Promise<any>} */
   call(name, args = {}) {
     return new Promise((resolve, reject) => {
-      if (!this.game || this.#ended) throw new Error('the match is not running');
+      if (!this.#worlds || this.#ended) throw new Error('the match is not running');
       this.#worker?.postMessage({ type: 'call', id: ++this.#lastCall, name, args });
       this.#calls.set(this.#lastCall, { resolve, reject });
     });
@@ -159,6 +167,9 @@ export class Source {
     } else if (message.type === 'lobby' || message.type === 'start') {
       [this.id, this.seat, this.room] = [message.id, message.seat, message.room];
       if (message.type === 'start') this.start = message;
+      this.#retired?.terminate();
+    } else if (message.type === 'plan') {
+      this.thin = message.thin;
     } else if (message.type === 'room') {
       this.room = message;
     } else if (message.type === 'frame') {
@@ -170,9 +181,9 @@ export class Source {
       else call?.resolve(message.value);
     } else if (message.type === 'error' || message.type === 'left') {
       this.#ended = true;
-      clearInterval(this.#watchdog);
-      this.#worker?.terminate();
-      this.#calls.forEach((call) => call.reject(new Error('the match is not running')));
+      for (const worker of [this.#worker, this.#retired]) worker?.terminate();
+      this.#stopWaiting();
+      if (message.type === 'error') return { kind: null, ...message };
     }
     return message;
   }
@@ -200,6 +211,12 @@ export class Source {
     if (turns !== 0) [this.previous, this.#arrived] = [turns > 0 && turns <= MAX_BLENDED_TURNS ? last : world, performance.now()];
     requestAnimationFrame(() => this.#worker?.postMessage({ type: 'frame' }));
     return (this.world = world);
+  }
+
+  #stopWaiting() {
+    clearInterval(this.#watchdog);
+    this.#calls.forEach((call) => call.reject(new Error('the match is not running')));
+    this.#calls.clear();
   }
 
   #askForGauges() {

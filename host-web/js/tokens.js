@@ -57,8 +57,11 @@ const hold = (token, patience) => lock(token, patience).catch(() => ask(token)).
 
 export const randomToken = () => Array.from(crypto.getRandomValues(new Uint8Array(32)), (byte) => byte.toString(16).padStart(2, '0')).join('');
 
+/** A token that has had a seat in a room, if the browser keeps one. @param {string} room Its whole address. */
+export const keptToken = (room) => read('localStorage').find((kept) => kept.room === room)?.token;
+
 /** This tab's token for one room. */
-export class Ticket {
+export class Claim {
   #room;
 
   /** @param {string} room @param {string} token @param {boolean} known @param {(() => void) | undefined} release */
@@ -76,11 +79,11 @@ export class Ticket {
     for (const [store, patience] of /** @type {const} */ ([['sessionStorage', RELOAD_MILLIS], ['localStorage', 0]])) {
       for (const { token } of read(store).filter((kept) => kept.room === room)) {
         const release = await hold(token, patience);
-        if (release) return new Ticket(room, token, true, release);
+        if (release) return new Claim(room, token, true, release);
       }
     }
     const token = randomToken();
-    return new Ticket(room, token, false, await hold(token, 0));
+    return new Claim(room, token, false, await hold(token, 0));
   }
 
   /** @param {Store} store */

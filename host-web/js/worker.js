@@ -1,12 +1,12 @@
 // The Worker in which a game runs. A hidden tab's timers are slowed, but a Worker's messages are not.
 
-import { fetchBytes, findGame, findRoom } from './relay.js';
+import { denial, fetchBytes, findGame, lookUp } from './relay.js';
 
 /** @import { Assets, JoinOptions, ReplayOptions, SoloOptions } from './api.js' */
 
 /**
  * What a session starts from: the digests of module and packs, any of their bytes that are at hand, and the file.
- * @typedef {Partial<Assets> & { given?: Uint8Array, file?: Uint8Array, options?: object }} Plan
+ * @typedef {Partial<Assets> & { given?: Uint8Array, file?: Uint8Array, options?: object, thin?: boolean, refereed?: boolean }} Plan
  */
 
 /** @type {import('./host.js').Session | undefined} */
@@ -16,13 +16,17 @@ let replayed;
 
 /** @type {typeof import('./host.js')} */
 let host;
-/** @type {Promise<unknown>} */
-let ready;
+/** The build that is being loaded. @type {string | undefined} */
+let build;
+/** @type {Promise<typeof host>} */
+let loading;
 
-/** Loads the smallest build of the host that will do. @param {string} mode @param {{ resume?: unknown }} options */
-async function load(mode, { resume }) {
-  host = await import(mode === 'replay' || resume ? './host_files.js' : mode === 'join' ? './host.js' : './host_solo.js');
-  await host.default();
+/** Loads the smallest build of the host that will do. @param {string} mode @param {{ resume?: unknown, thin?: boolean }} options */
+function load(mode, { resume, thin }) {
+  const wanted = mode === 'replay' || resume ? './host_files.js' : mode !== 'join' ? './host_solo.js' : thin ? './host_thin.js' : './host.js';
+  if (build !== wanted) loading = import((build = wanted)).then(async (glue) => (await glue.default(), glue));
+  // Whoever needs the host waits for it, and reports its failure.
+  loading.catch(() => {});
 }
 
 /** @param {unknown} error */
@@ -40,7 +44,7 @@ const random = () => String(crypto.getRandomValues(new BigUint64Array(1))[0]);
 /** @param {unknown} file @param {string} [relay] The one that serves it as a report. */
 async function fromFile(file, relay) {
   if (!(file instanceof Uint8Array)) throw new Error('a save or replay must be a Uint8Array');
-  await ready;
+  host = await loading;
   return { ...host.survey(file, relay), file };
 }
 
@@ -50,16 +54,22 @@ const ownModule = (module, relay) => (typeof module === 'string' ? fetchBytes('t
 /** @type {Record<string, (options: any, relay: string, returning: boolean) => Promise<Plan>>} */
 const plans = {
   /** @param {JoinOptions} options @param {boolean} returning Whether the token has been in this room. */
-  async join({ room, create, resume, observe, seatPassword }, relay, returning) {
+  async join({ room, create, resume, observe, seatPassword, thin, password, ticket, token }, relay, returning) {
+    if (resume && thin) throw new Error('a thin client cannot open a room with a save');
     if (resume) return { ...(await fromFile(resume.save)), options: { create: null, resume: { ...resume, save: null } } };
-    const found = await findRoom(room, relay);
+    // A stored match that this client has no claim on may give way to a new one. If it is private, only the room knows.
+    const anew = create && !returning && !observe && !seatPassword;
+    const found = await lookUp(room, relay, { password, ticket, token: returning ? token : undefined }).catch((error) => {
+      if (!create || !error.kind || error.kind === 'limit') throw error;
+      return undefined;
+    });
     const options = { create: create && { ...create, seed: create.seed ?? random(), packs: null } };
-    // A stored match that this client has no claim on may give way to a new one.
-    if (found && (found.taken > 0 || !create || returning || observe || seatPassword)) {
-      return { module: found.module, packs: found.packs, options: create?.game === found.game ? options : { create: null } };
+    if (found && (found.taken > 0 || !anew)) {
+      const { module, packs, game, thinOnly, refereed } = found;
+      return { module, packs, refereed, thin: thin || thinOnly, options: create?.game === game ? options : { create: null } };
     }
-    if (!create) throw new Error(`there is no room "${room}"`);
-    return { module: await findGame(create.game, relay), packs: create.packs, options };
+    if (!create) throw denial('no-room', `there is no room "${room}"`);
+    return { module: await findGame(create.game, relay), packs: create.packs, thin: thin || create.thinOnly, options };
   },
 
   /** @param {SoloOptions} options */
@@ -71,11 +81,10 @@ const plans = {
   },
 
   /** @param {ReplayOptions} options */
-  async replay({ bytes, id, report, password, module, packs }, relay) {
+  async replay({ bytes, id, report, room, password, ticket, token, module, packs }, relay) {
     const [kind, folder, name] = report === undefined ? ['match', 'matches', id] : ['report', 'reports', report];
     if (bytes === undefined && name === undefined) throw new Error('a replay needs `bytes`, `id` or `report`');
-    const headers = password === undefined ? undefined : { 'Phalanx-Password': encodeURIComponent(password) };
-    replayed = bytes ?? (await fetchBytes(`the ${kind} ${name}`, `${folder}/${encodeURIComponent(String(name))}.phx`, relay, { headers }));
+    replayed = bytes ?? (await fetchBytes(`the ${kind} ${name}`, `${folder}/${encodeURIComponent(String(name))}.phx`, relay, { room, password, ticket, token }));
     const found = await fromFile(replayed, report && relay);
     self.postMessage([{ type: 'file', reports: found.reports }]);
     return { ...withPacks(found, packs), given: await ownModule(module, relay), options: { bytes: null } };
@@ -88,21 +97,23 @@ function withPacks(plan, given = []) {
   return { ...plan, packs: plan.packs?.map((pack) => ({ ...pack, bytes: known.get(pack.digest) })) };
 }
 
-/** @param {{ mode: 'join' | 'solo' | 'replay' | 'describe', options: object, relay: string, returning: boolean }} request */
+/** @param {{ mode: 'join' | 'solo' | 'replay' | 'describe', options: Partial<JoinOptions>, relay: string, returning: boolean }} request */
 async function open({ mode, options, relay, returning }) {
-  ready = load(mode, options);
-  // Whoever needs the host waits for it, and reports its failure.
-  ready.catch(() => {});
+  // The host comes while the room is looked up, and is seldom the wrong one.
+  load(mode, { ...options, thin: options.thin || options.create?.thinOnly });
   const plan = await plans[mode === 'describe' ? 'solo' : mode](options, relay, returning);
-  const [{ module, packs = [] }, patient] = [plan, mode === 'join'];
-  const [, moduleBytes, ...packBytes] = await Promise.all([
-    ready,
-    plan.given ?? fetchBytes("this game's module", `modules/${module}.wasm`, relay, { patient }),
-    ...packs.map(({ name, digest, bytes }) => bytes ?? fetchBytes(`the pack ${name}`, `packs/${digest}`, relay, { patient })),
+  const [{ module, packs = [], thin = false, refereed }, how] = [plan, { patient: mode === 'join', room: options.room }];
+  load(mode, { ...options, thin });
+  const [glue, moduleBytes, ...packBytes] = await Promise.all([
+    loading,
+    plan.given ?? fetchBytes("this game's module", `modules/${module}.wasm`, relay, how),
+    ...packs.map(({ name, digest, bytes }) => bytes ?? fetchBytes(`the pack ${name}`, `packs/${digest}`, relay, how)),
   ]);
+  host = glue;
+  self.postMessage([{ type: 'plan', thin, refereed }]);
   // A module that was given is held against the file's by the host, which can say how they differ.
   const digests = { module: plan.given ? null : module, packs: packs.map(({ name, digest }) => ({ name, digest })) };
-  const game = new host.Game(plain({ ...options, ...plan.options, ...digests, relay, session: random() }), moduleBytes, packBytes);
+  const game = new host.Game(plain({ ...options, ...plan.options, ...digests, ...(thin && { predict: 0, record: false }), relay, session: random() }), moduleBytes, packBytes);
   if (mode === 'describe') self.postMessage([{ type: 'game', game: game.describe() }]);
   else session = host[mode](game, plan.file);
 }
@@ -110,7 +121,7 @@ async function open({ mode, options, relay, returning }) {
 self.addEventListener('message', ({ data }) => {
   const { type, id, name, args } = data;
   if (type === 'open') {
-    open(data).catch((error) => self.postMessage([{ type: 'error', message: messageOf(error) }]));
+    open(data).catch((error) => self.postMessage([{ type: 'error', message: messageOf(error), kind: error?.kind ?? null }]));
   } else if (type === 'ping') {
     self.postMessage([{ type: 'pong' }]);
   } else if (type === 'frame') {

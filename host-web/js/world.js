@@ -37,9 +37,10 @@ export { Column, Table };
 /**
  * @template {AnyGame} [Game=AnyGame]
  * @typedef {object} World One turn's world. It never changes, and a part that stayed the same is the same object as before.
+ *   A thin client's lacks the rows, columns and values that are hidden from its seat, and has ids of its own.
  * @property {number} turn
  * @property {boolean} predicted Whether that turn is a guess. Another frame may then show the same turn, corrected.
- * @property {string | null} print Null if the turn is predicted.
+ * @property {string | null} print Null if the turn is predicted, and for a thin client.
  * @property {boolean} early Whether it also shows commands given in a pause since that turn, which the print does not.
  * @property {number} bytes What crossed from the Worker for this frame: changed pieces, and the JSON of values and maps.
  * @property {{ [Name in keyof Game['tables']]: Table<Game['tables'][Name]> }} tables
@@ -49,8 +50,8 @@ export { Column, Table };
  */
 
 /**
- * What the Worker sends. It names only the columns that changed; null drops one that is no longer watched. A value or a
- * map has JSON for each changed piece: the list of what that piece holds.
+ * What the Worker sends. It names only the columns that changed; null drops one that is no longer watched, or is hidden.
+ * A value or a map has JSON for each changed piece: the list of what that piece holds.
  * @typedef {Omit<World, 'tables' | 'grids' | 'values' | 'maps'> & { changes: [number, number, any][] }} Frame
  */
 

@@ -3,7 +3,7 @@
 use std::{cell::RefCell, rc::Rc, time::Duration};
 
 use js_sys::Function;
-use phalanx_core::{Seat, Simulation, json};
+use phalanx_core::{Seat, Simulation};
 use phalanx_netcode::ClientError;
 use serde_json::Value;
 use wasm_bindgen::prelude::*;
@@ -11,10 +11,9 @@ use wasm_bindgen::prelude::*;
 use crate::{
     Outcome,
     clock::{Timer, now},
-    js::ToJs,
     messages,
-    options::{field, text},
-    page::Page,
+    options::field,
+    page::{Page, Question},
     view::Shown,
 };
 
@@ -29,6 +28,11 @@ pub(crate) trait Play {
 
     /// Carries out a page's call. Without an answer, it answers later by itself.
     fn call(&mut self, page: &mut Page, id: f64, name: &str, arguments: &Value) -> Outcome<Option<JsValue>>;
+
+    /// Takes a question that is answered later, or gives back one that is for the world here.
+    fn refer(&mut self, question: Question, _seat: Option<Seat>) -> Outcome<Option<Question>> {
+        Ok(Some(question))
+    }
 
     /// None while there is no world to show.
     fn shown(&self) -> Option<Shown>;
@@ -101,7 +105,7 @@ impl Driver {
     /// Carries out a page's call, and answers after the events that follow from it at once.
     pub fn call(&mut self, id: f64, name: &str, arguments: Outcome<Value>) {
         let answer = arguments.and_then(|arguments| match name {
-            "query" => self.query(&arguments).map(Some),
+            "query" => self.query(id, &arguments),
             "watch" => {
                 self.page.view.watch(&self.page.game, field::<Vec<String>>(&arguments, "watch")?.as_deref());
                 self.page.view.requested = true;
@@ -110,31 +114,30 @@ impl Driver {
             _ => self.play.call(&mut self.page, id, name, &arguments),
         });
         // A call that takes long starts from the timer, so that those right behind it can take its place.
-        self.busy |= matches!(answer, Ok(None));
+        self.busy |= name != "query" && matches!(answer, Ok(None));
         self.advance();
-        match answer {
-            Ok(Some(value)) => self.page.tell("reply", object! { id, value }),
-            Ok(None) => {}
-            Err(error) => self.page.tell("reply", object! { id, error: error.to_string() }),
+        if let Some(answer) = answer.transpose() {
+            self.page.reply(id, answer);
         }
         self.page.flush();
     }
 
-    fn query(&mut self, arguments: &Value) -> Outcome<JsValue> {
-        let (game, name) = (&self.page.game, text(arguments, "name")?);
-        let query = game.queries.iter().find(|query| query.name == name);
-        let query = query.ok_or_else(|| format!("{} has no query \"{name}\"", game.name))?;
-        let question = json::encode(&game.types, &query.question, &arguments["question"])?;
-        let seat = field(arguments, "seat")?.or(self.play.seat()).unwrap_or_default();
-        Ok(json::decode(&game.types, &query.answer, &self.play.world().query(&name, seat, &question)?)?.to_js())
+    fn query(&mut self, id: f64, arguments: &Value) -> Outcome<Option<JsValue>> {
+        let (page, seat) = (&self.page, field(arguments, "seat")?);
+        let Some(question) = self.play.refer(page.question(id, arguments)?, seat)? else { return Ok(None) };
+        let (name, seat) = (&page.game.queries[question.query].name, seat.or(self.play.seat()).unwrap_or_default());
+        page.answer(&question, &self.play.world().query(name, seat, &question.bytes)?).map(Some)
     }
 
     fn advance(&mut self) {
         if !self.ended
             && let Err(error) = self.try_advance()
         {
-            let denied = matches!(error.downcast_ref(), Some(ClientError::Denied(_)));
-            self.page.tell("error", object! { message: error.to_string(), denied });
+            let kind = match error.downcast_ref() {
+                Some(ClientError::Denied(denial)) => Some(denial.kind.name()),
+                _ => None,
+            };
+            self.page.tell("error", object! { message: error.to_string(), kind });
             self.ended = true;
         }
     }

@@ -54,7 +54,8 @@ pub(crate) fn settings(settings: &Settings) -> JsValue {
         rate: rate(settings.turn_micros), cap: rate(settings.cap_micros), turnBased: settings.turn_based, patience,
         printEvery: settings.print_every, pause, dropTime: f64::from(settings.drop_millis) / 1000.0,
         timeout: f64::from(settings.timeout_millis) / 1000.0, dropIn: settings.drop_in,
-        snapshotEvery: settings.snapshot_every, relays: settings.relays,
+        snapshotEvery: settings.snapshot_every, relays: settings.relays, thinOnly: settings.thin_only,
+        syncEvery: settings.sync_every,
         onDesync: if settings.on_desync == DesyncRule::Halt { "halt" } else { "repair" },
     }
 }
@@ -67,7 +68,7 @@ pub(crate) fn room(ledger: &Ledger) -> JsValue {
     object! {
         type: "room", host: ledger.host, seats: list(seats), paused: ledger.is_paused(),
         pausedBy: ledger.pause.map(|pause| pause.by), rate: rate(speed.turn_micros), cap: rate(speed.cap_micros),
-        capped: speed.capped, turnMillis: speed.period(),
+        capped: speed.capped, turnMillis: speed.period(), held: ledger.held,
     }
 }
 

@@ -92,6 +92,8 @@ pub(crate) fn settings(options: &Value, mut settings: Settings) -> Outcome<Setti
     settings.drop_in = field(options, "dropIn")?.unwrap_or(settings.drop_in);
     settings.snapshot_every = field(options, "snapshotEvery")?.unwrap_or(settings.snapshot_every);
     settings.relays = field(options, "relays")?.unwrap_or(settings.relays);
+    settings.thin_only = field(options, "thinOnly")?.unwrap_or(settings.thin_only);
+    settings.sync_every = field(options, "syncEvery")?.unwrap_or(settings.sync_every);
     settings.check()?;
     Ok(settings)
 }
@@ -115,7 +117,11 @@ pub(crate) fn resumption(options: &Value, save: &[u8]) -> Outcome<Opening> {
             .passwords
             .insert(Seat(seat.parse().map_err(|_| format!("seatPasswords: {seat:?} is no seat"))?), password);
     }
-    let settings = settings(options, ending.header().settings.clone())?;
+    // Whoever has the save knows all of its secrets.
+    let settings = settings(options, Settings { thin_only: false, ..ending.header().settings.clone() })?;
+    if settings.thin_only {
+        return Err("a room that opens with a save cannot be thin-only".into());
+    }
     Ok(Opening::Save(Box::new(ending), settings, seats))
 }
 
@@ -156,6 +162,7 @@ pub(crate) fn config(options: &Value, id: GameId, game: &Description) -> Outcome
     config.wish.unready = field(options, "unready")?.unwrap_or(false);
     config.wish.password = field(options, "password")?;
     config.wish.seat_password = field(options, "seatPassword")?;
+    config.wish.ticket = field(options, "ticket")?;
     if let Some(create) = given(options, "create") {
         config.opening = Opening::Lobby(setup(create, game)?, settings(create, Settings::default())?);
     }

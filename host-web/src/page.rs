@@ -10,6 +10,7 @@ use crate::{
     Outcome,
     clock::scope,
     js::{ToJs, list, set},
+    options::text,
     view::{Shown, View},
 };
 
@@ -24,6 +25,14 @@ pub(crate) struct Page {
     cues: u64,
 }
 
+/// A page's call of one of the game's queries.
+pub(crate) struct Question {
+    pub call: f64,
+    /// Its place in the game's description.
+    pub query: usize,
+    pub bytes: Vec<u8>,
+}
+
 impl Page {
     pub fn new(game: Description) -> Self {
         Self { view: View::new(&game), game, messages: Array::new(), buffers: Array::new(), cues: 0 }
@@ -33,6 +42,15 @@ impl Page {
     pub fn tell(&mut self, kind: &str, fields: JsValue) {
         set(&fields, "type", &kind);
         self.messages.push(&fields);
+    }
+
+    /// Answers one of the page's calls.
+    pub fn reply(&mut self, id: f64, answer: Outcome<JsValue>) {
+        let fields = match answer {
+            Ok(value) => object! { id, value },
+            Err(error) => object! { id, error: error.to_string() },
+        };
+        self.tell("reply", fields);
     }
 
     pub fn flush(&mut self) {
@@ -60,6 +78,19 @@ impl Page {
     /// The encoding of the command in the arguments of `send`.
     pub fn command(&self, arguments: &Value) -> Outcome<Vec<u8>> {
         Ok(json::encode(&self.game.types, &self.game.command, &arguments["command"])?)
+    }
+
+    /// The question in the arguments of `query`.
+    pub fn question(&self, call: f64, arguments: &Value) -> Outcome<Question> {
+        let (game, name) = (&self.game, text(arguments, "name")?);
+        let query = game.queries.iter().position(|query| query.name == name);
+        let query = query.ok_or_else(|| format!("{} has no query \"{name}\"", game.name))?;
+        let bytes = json::encode(&game.types, &game.queries[query].question, &arguments["question"])?;
+        Ok(Question { call, query, bytes })
+    }
+
+    pub fn answer(&self, question: &Question, answer: &[u8]) -> Outcome<JsValue> {
+        Ok(json::decode(&self.game.types, &self.game.queries[question.query].answer, answer)?.to_js())
     }
 
     pub fn event(&self, event: &[u8]) -> Outcome<JsValue> {

@@ -5,7 +5,7 @@ use std::{cell::RefCell, error::Error, rc::Rc, sync::Arc};
 use js_sys::Uint8Array;
 use phalanx_core::{Simulation, abi::Module};
 use phalanx_netcode::{
-    Digest, GameId, Opening, PackId,
+    Digest, GameId, Mirror, Opening, PackId,
     file::{Reader, Record},
 };
 use serde_json::Value;
@@ -125,13 +125,19 @@ impl Game {
 
     /// Joins a room, or creates it.
     pub fn join(self) -> Result<Session, JsError> {
-        self.connect(None)
+        self.connect(None, false)
+    }
+
+    /// The same as a thin client. The game is only asked about itself.
+    pub fn join_thin(mut self) -> Result<Session, JsError> {
+        self.parts.world = Box::new(Mirror::new(self.parts.world).map_err(|fault| js_error(fault.into()))?);
+        self.connect(None, true)
     }
 
     /// Opens a room with a save.
     pub fn resume(self, save: &[u8]) -> Result<Session, JsError> {
         let opening = options::resumption(&self.parts.options["resume"], save).map_err(js_error)?;
-        self.connect(Some(opening))
+        self.connect(Some(opening), false)
     }
 
     /// Starts a solo match, or goes on from a save.
@@ -146,10 +152,11 @@ impl Game {
         self.start(|page, Parts { world, id, .. }, _| Ok(Box::new(Replay::new(page, world, &id, file)?)))
     }
 
-    fn connect(self, opening: Option<Opening>) -> Result<Session, JsError> {
+    fn connect(self, opening: Option<Opening>, thin: bool) -> Result<Session, JsError> {
         self.start(|page, Parts { world, id, options, assets }, wake| {
             let mut config = options::config(&options, id, &page.game)?;
             (config.assets, config.opening) = (assets, opening.unwrap_or(config.opening));
+            config.wish.thin = thin;
             Ok(Box::new(Live::new(world, config, wake)?))
         })
     }

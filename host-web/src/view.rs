@@ -5,7 +5,7 @@
 
 use js_sys::{Array, Uint8Array};
 use phalanx_core::{
-    Node, PieceId, Print, Simulation, json,
+    Fault, Node, PieceId, Print, Simulation, json,
     limits::{CHUNK_PIECES, MAP_PIECES, PIECE_ROWS},
     schema::{ColumnInfo, Description, PartInfo, PartKind},
 };
@@ -43,6 +43,8 @@ struct Part {
 #[derive(Default)]
 struct Column {
     watched: bool,
+    /// Whether a thin client is not sent it.
+    hidden: bool,
     /// What the page holds: the number of rows, if it has the column at all, and the print of each piece.
     rows: Option<u64>,
     pieces: Vec<Option<Print>>,
@@ -101,7 +103,11 @@ impl View {
                 changes.push(&Array::of3(&index.to_js(), &column.to_js(), &packed.map(|packed| packed.0).to_js()));
             }
         }
-        let print = if predicted { None } else { Some(world.print(turn)?) };
+        let print = match (!predicted).then(|| world.print(turn)) {
+            // A thin client's world has none.
+            Some(Err(Fault::Unsupported)) => None,
+            print => print.transpose()?,
+        };
         let frame =
             object! { turn, predicted, print, early, bytes, jumped: self.jumped, changes: JsValue::from(changes) };
         (self.last, self.requested, self.changed, self.jumped) = (Some(shown), false, false, false);
@@ -131,6 +137,12 @@ impl Part {
         }
         let branch = world.branch(turn, Node::Part(part))?;
         for (column, rows) in self.columns.iter_mut().zip(&branch.head) {
+            // What is hidden has no rows. An empty table does not tell.
+            match info.kind {
+                PartKind::Value => column.hidden = *rows == 0,
+                PartKind::Table(_) if branch.head[0] > 0 => column.hidden = *rows == 0,
+                _ => {}
+            }
             let count = if info.kind == PartKind::Map { MAP_PIECES } else { (*rows as usize).div_ceil(PIECE_ROWS) };
             if count != column.pieces.len() {
                 column.pieces.resize(count, None);
@@ -146,7 +158,9 @@ impl Part {
         }
         self.chunks = branch.children;
         for (index, ((column, rows), change)) in self.columns.iter_mut().zip(branch.head).zip(found).enumerate() {
-            if column.watched && (column.rows.replace(rows) != Some(rows) || !change.pieces.is_empty()) {
+            if column.hidden {
+                changes.extend(column.rows.take().map(|_| (index, None)));
+            } else if column.watched && (column.rows.replace(rows) != Some(rows) || !change.pieces.is_empty()) {
                 changes.push((index, Some((rows, change))));
             }
         }

@@ -34,7 +34,7 @@ test('a lobby is run, and a match steered, through the API', bounded, async (t) 
       choices: start.options.map((chosen) => (name in chosen ? max - chosen[name] : null)),
       steered: [start.room.rate, rate, cap],
       said: [said.name, said.private, said.bytes instanceof Uint8Array, ...said.bytes],
-      words: [notice, ...mistakes, (await guest.next('error', ({ denied }) => denied)).message],
+      words: [notice, ...mistakes, (await guest.next('error', ({ kind }) => kind === 'removed')).message],
     };
   });
   assert.deepEqual(found.seats, ['Player Ann', 'Ai ', 'Player Ben']);

@@ -93,7 +93,7 @@ test("every field of the dialog reaches the room, and a room's name is not taken
   assert.deepEqual(rules, { locations: 400, countries: 5, pops: 4000 });
   assert.deepEqual(settings, {
     ...{ rate: 8, cap: 4, turnBased: false, patience: 3, pause: 'host', dropTime: 45, timeout: 20, dropIn: true },
-    ...{ snapshotEvery: 77, relays: [`ws://${address}`], printEvery: 5, onDesync: 'halt' },
+    ...{ snapshotEvery: 77, relays: [`ws://${address}`], printEvery: 5, onDesync: 'halt', thinOnly: false, syncEvery: 600 },
   });
   assert.doesNotMatch(page.url(), /owl|lark/);
   await watch(page);
@@ -105,7 +105,7 @@ test("every field of the dialog reaches the room, and a room's name is not taken
   assert.equal(await page.evaluate(() => new Promise((resolve) => window.match.on('turn', ({ inputDelay }) => resolve(inputDelay)))), 7);
 
   await setUp(other, address, 'Minimal');
-  await shows(other, '#rooms li', 'with a password');
+  await shows(other, '#no-rooms', 'Nobody is playing');
   await label(other, 'Room name').fill('all');
   await press(other, 'Create room');
   await shows(other, 'dialog .problem', 'already has a match called "all"');

@@ -70,13 +70,13 @@ export async function scratch() {
 }
 
 /** Runs `serve` or `demo` on a free port, and gives the last word that it printed as `address`. */
-export async function server(t, command, { listen = '127.0.0.1:0', data } = {}) {
+export async function server(t, command, { listen = '127.0.0.1:0', data, flags = [] } = {}) {
   if (command === 'serve') data ??= await scratch();
-  const running = phalanx(t, command, '--listen', listen, ...(data ? ['--data', data] : []));
+  const running = phalanx(t, command, '--listen', listen, ...(data ? ['--data', data] : []), ...flags);
   const line = await running.firstLine;
   assert.match(line, /127\.0\.0\.1:\d+/);
   const address = line.split(' ').at(-1);
-  return { address, stop: running.stop, restart: () => server(t, command, { listen: address, data }) };
+  return { address, stop: running.stop, restart: () => server(t, command, { listen: address, data, flags }) };
 }
 
 /** Serves what `phalanx site` writes as a plain file host would, in a folder. Gives the folder's address, without `http://`. */

@@ -6,8 +6,8 @@ import { newPage, notice, playUrl, server, shows } from './rig.mjs';
 export const ALONE = { seats: 1, 'rule.quick': 1 };
 
 /** Starts a relay, and a match in which a page has the first seat and the computer any other. */
-export async function enter(t, query, options) {
-  const [{ address }, page] = [await server(t, 'serve'), await newPage(t, options)];
+export async function enter(t, query, options, flags) {
+  const [{ address }, page] = [await server(t, 'serve', { flags }), await newPage(t, options)];
   const url = (more) => playUrl(address, { room: 'field', game: 'skirmish', seed: 1, ...query, ...more });
   await page.goto(url());
   if (query.seats > 1) {

@@ -4,15 +4,15 @@ import { playAddress } from '../address.js';
 import { make } from '../dom.js';
 import { aboutGame } from '../games.js';
 import { newRoomName } from '../memory.js';
-import { describeGame } from '../phalanx/phalanx.js';
+import { describeGame, describeRelay } from '../phalanx/phalanx.js';
 import { dialog, readForm } from './dialog.js';
-import { USUAL, check, folded, grid, input, number, password, roomField, ruleField, select, settingFields } from './fields.js';
+import { USUAL, check, folded, grid, input, number, password, refereeFields, roomField, ruleField, select, settingFields } from './fields.js';
 
 /** @import { Description } from '../phalanx/world.js' */
 
 /** What the fields held when they were made. The address leaves out what the play page would choose by itself. @type {ReturnType<typeof readForm>} */
 let usual = {};
-let [online, loading] = [false, 0];
+let [online, refereed, loading] = [false, false, 0];
 
 const { form, open, attempt } = dialog('create', (keys) => {
   const changed = Object.entries(keys).filter(([key, value]) => ['room', 'game', 'preset', 'seats'].includes(key) || value !== usual[key] || (key === 'unready' && value));
@@ -36,7 +36,8 @@ function gameFields({ name: game, seats: [min, max], rules }, presetName) {
     input('inputDelay', 'Input delay', { type: 'number', min: '0', max: '240', placeholder: 'Automatic' }, 'Turns from giving an order to its running.'),
     password('seatPassword', 'Seat password', 'Claims your seat from another browser.'),
   ];
-  const [pace, ...network] = settingFields({ ...USUAL, ...about.settings, ...preset?.settings });
+  const settings = { ...USUAL, ...about.settings, ...preset?.settings };
+  const [pace, ...network] = settingFields(settings);
   return [
     grid(
       number('seats', 'Seats', Math.min(max, Math.max(min, preset?.seats ?? 2)), { min, max }, `${min} to ${max}. The computer plays those that stay free.`),
@@ -45,6 +46,7 @@ function gameFields({ name: game, seats: [min, max], rules }, presetName) {
     ),
     pace,
     ...(online ? network : []),
+    ...(refereed ? [refereeFields(settings)] : []),
     folded('Start', 'Seed and first turn', ...own),
     ...(online ? [folded('Your client', 'Prediction and input delay', ...client)] : []),
   ];
@@ -55,7 +57,10 @@ async function showGame(game, preset) {
   const turn = ++loading;
   if (!described.has(game)) {
     rest.replaceChildren(make('p', { className: 'row quiet', role: 'status' }, make('span', { className: 'spinner' }), 'Reading the rules…'));
-    described.set(game, await describeGame(game).catch((error) => (rest.replaceChildren(), Promise.reject(error))));
+    const relay = online ? describeRelay().catch(() => undefined) : undefined;
+    const description = await describeGame(game).catch((error) => (rest.replaceChildren(), Promise.reject(error)));
+    refereed = Boolean((await relay)?.referee);
+    described.set(game, description);
   }
   if (turn !== loading) return;
   rest.replaceChildren(...gameFields(/** @type {Description} */ (described.get(game)), preset));
@@ -78,7 +83,7 @@ export function openCreate(games, game, hasRelay) {
     choice.children[1].replaceWith(presetField(form.game.value));
     attempt(() => showGame(form.game.value, form.preset.value));
   };
-  choice.replaceChildren(chooser, presetField(game), ...(online ? [roomField(newRoomName()), password('password', 'Password')] : []));
+  choice.replaceChildren(chooser, presetField(game), ...(online ? [roomField(newRoomName()), password('password', 'Password', 'A room that has one is not listed.')] : []));
   form.querySelector('.scroll')?.replaceChildren(choice, rest);
   open(hasRelay);
   attempt(() => showGame(game, form.preset.value));

@@ -2,14 +2,14 @@
 
 import { byId, messageOf, sentence } from '../dom.js';
 import { keepSecret } from '../memory.js';
-import { findRoom } from '../phalanx/phalanx.js';
+import { isTaken } from '../rooms.js';
 
 /** @import { Control } from './fields.js' */
 
 /** @typedef {Record<string, string | boolean | undefined>} Keys */
 
 /** What matters only in a room. */
-const ROOM_KEYS = /^(room|locked|unready|openSeats|predict|inputDelay|patience|pause|drop|timeout|snapshotEvery|relays|printEvery|onDesync)/;
+const ROOM_KEYS = /^(room|locked|unready|openSeats|predict|inputDelay|patience|pause|drop|timeout|snapshotEvery|relays|printEvery|onDesync|thin|syncEvery)/;
 
 /** @param {HTMLFormElement} form @returns {Keys} */
 export function readForm(form) {
@@ -23,7 +23,7 @@ export function readForm(form) {
 /** Checks that the room is free, and leaves its passwords to this tab. @param {Keys} keys @returns {Promise<Keys>} */
 async function forRoom({ password = '', seatPassword = '', ...keys }) {
   const room = String(keys.room);
-  if (await findRoom(room)) throw new Error(`the relay already has a match called "${room}"; choose another name`);
+  if (await isTaken(room)) throw new Error(`the relay already has a match called "${room}"; choose another name`);
   keepSecret(room, 'password', String(password));
   keepSecret(room, 'seatPassword', String(seatPassword));
   return { ...keys, locked: password ? true : undefined };

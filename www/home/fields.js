@@ -63,10 +63,20 @@ export function ruleField({ name, about, min, max, default: usual }, value, labe
 /** The engine's defaults. @type {Required<Settings>} */
 export const USUAL = {
   ...{ rate: 20, cap: 0, turnBased: false, patience: 'unlimited', pause: 'anyone', dropTime: 30, timeout: 10, dropIn: false },
-  ...{ printEvery: 1, snapshotEvery: 1000, onDesync: 'repair', relays: [] },
+  ...{ printEvery: 1, snapshotEvery: 1000, onDesync: 'repair', relays: [], thinOnly: false, syncEvery: 600 },
 };
 
-/** Every setting of a room. @param {Required<Settings>} settings */
+/** What a referee makes possible. @param {Required<Settings>} settings */
+export const refereeFields = ({ thinOnly, syncEvery }) =>
+  folded(
+    'Referee',
+    'Thin clients and secrets',
+    check('thinOnly', 'Thin clients only', thinOnly, 'Each player is sent only what their seat may see, so the fog hides for real. The relay picks the seed.'),
+    check('thin', 'Play thin', false, 'For a weak device: the relay runs the game for you.'),
+    number('syncEvery', 'Full sync every', syncEvery, { min: 1, max: 2 ** 32 - 1 }, 'Turns between the times that a thin client is sent all that it sees.'),
+  );
+
+/** Every other setting of a room. @param {Required<Settings>} settings */
 export function settingFields({ rate, cap, turnBased, patience, pause, dropTime, timeout, dropIn, printEvery, snapshotEvery, onDesync, relays }) {
   const rounded = (/** @type {number} */ rate) => Number(rate.toFixed(2));
   return [

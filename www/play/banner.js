@@ -48,6 +48,7 @@ export function followBanner(match) {
     const { room, seat: own } = match;
     if (match.ended || turns.halted !== null || !room) return [];
     if (lostAt) return [`The connection to the relay is lost. Reconnecting… ${Math.floor((performance.now() - lostAt) / 1000)} s`];
+    if (room.held) return [`The relay has paused the match: ${room.held}. It goes on by itself when that is put right.`];
     if (repairing || catchingUp) return [repairing || catchingUp];
     const who = (/** @type {number} */ seat) => (seat === own ? 'You are' : `${nameOf(room, seat)} is`);
     const here = (/** @type {number} */ seat) => room.seats[seat]?.away === false;
@@ -66,6 +67,7 @@ export function followBanner(match) {
     if (match.ended) return ['not connected', 'quiet'];
     if (match.solo) return ['playing alone', 'quiet'];
     if (lostAt) return ['reconnecting', 'bad'];
+    if (match.thin) return ['follows the referee', 'good'];
     if (repairing) return ['being repaired', 'warn'];
     return turns.agreed === null ? ['not compared yet', 'quiet'] : [`agrees to turn ${turns.agreed}`, 'good'];
   }
@@ -77,6 +79,7 @@ export function followBanner(match) {
     showAgreement(...agreement());
     if (!match.world) return;
     write(byId('turn'), match.world.turn);
+    byId('print').parentElement?.toggleAttribute('hidden', match.thin);
     write(byId('print'), match.world.print ?? print);
   }
 

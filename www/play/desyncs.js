@@ -26,11 +26,11 @@ export function reportLinks(report, className = 'button primary') {
 }
 
 /** @param {Match} match @param {Desync} desync @param {Report} [report] */
-function showHalt({ room }, { turn, prints }, report) {
+function showHalt({ room }, { turn, prints, ruling }, report) {
   const items = prints.map(({ seat, print, odd }) => seatItem(seat, make('bdi', {}, nameOf(room, seat)), odd ? ' (differs)' : '', make('code', { className: odd ? 'bad' : '' }, print)));
   showNotice({
     title: `Desync on turn ${turn}`,
-    text: `The players computed different worlds from the same orders, and this room stops when that happens.${report?.fields[0] ? `\nThe first difference: ${report.fields[0].text}` : ''}`,
+    text: `The players${ruling === 'referee' ? ' and the referee' : ''} computed different worlds from the same orders, and this room stops when that happens.${report?.fields[0] ? `\nThe first difference: ${report.fields[0].text}` : ''}`,
     tone: 'bad',
     body: [make('ul', { className: 'list' }, ...items)],
     actions: [...reportLinks(report), frontPage()],

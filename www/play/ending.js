@@ -1,6 +1,6 @@
 // How a match ends for this page: it is decided, the player leaves or is removed, or something fails.
 
-import { playAddress, ruleKeys } from '../address.js';
+import { amendAddress, playAddress, ruleKeys } from '../address.js';
 import { button, byId, sentence } from '../dom.js';
 import { keepSecret, recallSecret } from '../memory.js';
 import { findRoom } from '../phalanx/phalanx.js';
@@ -41,8 +41,8 @@ async function playAgain({ match, wish, game }, { id, settings, rules, room: { s
   const room = `${[...wish.room.replace(/~\w+$/, '')].slice(0, KEPT_CHARACTERS).join('')}~${id.slice(0, 6)}`;
   const password = recallSecret(wish.room, 'password');
   keepSecret(room, 'password', password ?? '');
-  const { name, preset, predict, unready } = wish;
-  location.assign(playAddress({ room, game, name, preset, predict, unready, locked: password && true, seats: seats.length, ...settings, ...ruleKeys(rules) }));
+  const { name, preset, predict, unready, thin } = wish;
+  location.assign(playAddress({ room, game, name, preset, predict, unready, thin, locked: password && true, seats: seats.length, ...settings, ...ruleKeys(rules) }));
 }
 
 /** @param {Session} session @param {number[]} winners @param {number} turn @param {Node[]} body @param {Node[]} actions */
@@ -66,8 +66,9 @@ export function followEnding(session, view) {
   let start;
   let [decided, again] = [false, false];
 
-  const next = () => (match.seat === null ? [] : [button('Play again', () => start && ((again = true), playAgain(session, start)), 'primary')]);
-  const replay = () => (match.solo || !match.id ? [] : [link('Watch the replay', viewerAddress('replay.html', { match: match.id }))]);
+  // A ticket is for one room.
+  const next = () => (match.seat === null || recallSecret(session.wish.room, 'ticket') ? [] : [button('Play again', () => start && ((again = true), playAgain(session, start)), 'primary')]);
+  const replay = () => (match.solo || !match.id || (start?.settings.thinOnly && !decided) ? [] : [link('Watch the replay', viewerAddress('replay.html', { match: match.id }))]);
 
   byId('result').hidden = true;
   match.on('start', (news) => (start = news));
@@ -87,13 +88,15 @@ export function followEnding(session, view) {
     if (again || session.signal.aborted) return;
     showNotice({ title: 'You have left the match', actions: [...next(), button(match.seat === null ? 'Watch again' : 'Back to the seat', reload), ...replay(), frontPage()] });
   });
-  match.on('error', ({ message, denied }) => {
+  match.on('error', ({ message, kind }) => {
     // The room closes after a halt, which is the news that matters.
     if (desyncs.halted || again) return;
-    const reason = denied ? message.replace('the relay refused: ', '') : message;
-    if (denied && !start && offerWayIn(session, reason)) return;
-    if (denied && /host (has )?removed/.test(reason)) showError('You were removed', 'the host removed you from the room', []);
-    else if (denied && /keeps diverging/.test(reason)) showError('You were removed', reason, reportLinks(desyncs.report));
+    const reason = message.replace(/^the relay refused: /, '');
+    if (!start && offerWayIn(session, kind, reason)) return;
+    if (kind === 'removed') showError('You were removed', reason, []);
+    else if (kind === 'diverging') showError('You were removed', reason, reportLinks(desyncs.report));
+    else if (kind === 'closed') showError('The room is closed', reason, []);
+    else if (kind === 'no-referee' && session.wish.thin) showError('Cannot play thin', reason, [button('Run the game here', () => (amendAddress('thin'), reload()), 'primary')]);
     else showError(start ? 'The match has stopped' : match.solo ? 'Cannot start the match' : 'Cannot join the room', reason);
   });
 }

@@ -9,8 +9,10 @@ import { invitation } from './invite.js';
 import { field, frontPage, hideNotice, inlineForm, link, showNotice } from './notice.js';
 import { arrange } from './side.js';
 
-/** @import { Waiting } from '../phalanx/api.js' */
+/** @import { ErrorKind, Waiting } from '../phalanx/api.js' */
 /** @import { Session } from '../play.js' */
+
+/** @typedef {Pick<Session, 'listing' | 'rejoin'> & { wish: Partial<Session['wish']> }} Visit */
 
 /** @param {Session} session @param {Waiting} waiting */
 function showWaiting({ match, wish, invitation: address }, { missing, needsConfirmation }) {
@@ -43,7 +45,7 @@ export function askPassword(room, title, text, retry) {
   input.focus();
 }
 
-/** @param {Session} session @param {string} title @param {string} text */
+/** @param {Visit} visit @param {string} title @param {string} text */
 function offerToObserve({ wish, rejoin }, title, text) {
   const [seat, password] = [make('input', { type: 'number', min: '1', required: true }), make('input', { type: 'password', required: true })];
   const claim = () => (keepSecret(wish.room, 'seatPassword', password.value), rejoin({ seat: Number(seat.value) - 1 }));
@@ -52,15 +54,17 @@ function offerToObserve({ wish, rejoin }, title, text) {
     title,
     text,
     body: [make('details', { open: wish.seat !== undefined }, make('summary', { className: 'quiet' }, 'I have the password of a seat'), form)],
-    actions: [link('Observe', playAddress({ room: wish.room, name: wish.name, observe: true }), 'button primary'), frontPage()],
+    actions: [link('Observe', playAddress({ room: wish.room, name: wish.name, thin: wish.thin, observe: true }), 'button primary'), frontPage()],
   });
 }
 
-/** Offers a way round a refusal at the door, and returns whether there is one. @param {Session} session @param {string} reason */
-export function offerWayIn(session, reason) {
-  if (/^the room('s password is wrong| needs a password)/.test(reason)) askPassword(session.wish.room, 'This room has a password', sentence(reason), session.rejoin);
-  else if (/^every seat is taken/.test(reason)) offerToObserve(session, 'The room is full', 'Every seat is taken, or kept for a player who may come back. You can watch the match instead.');
-  else if (/^the password of seat/.test(reason)) offerToObserve(session, 'That is not the password', 'The seat has another password.');
+/** Offers a way round a refusal at the door, and returns whether there is one. @param {Visit} visit @param {ErrorKind | null} kind @param {string} reason */
+export function offerWayIn(visit, kind, reason) {
+  // A room that could be looked up has had its own password.
+  if (kind === 'wrong-password' && visit.listing && visit.wish.seat !== undefined) offerToObserve(visit, 'That is not the password', 'The seat has another password.');
+  else if (kind === 'password-needed' || kind === 'wrong-password') askPassword(visit.wish.room, 'This room has a password', sentence(reason), visit.rejoin);
+  else if (kind === 'full' && !visit.wish.observe) offerToObserve(visit, 'The room is full', 'Every seat is taken, or kept for a player who may come back. You can watch the match instead.');
+  else if (kind === 'ticket') showNotice({ title: 'This room takes a ticket', text: `${sentence(reason)} Ask whoever sent you here for a new link.`, tone: 'bad', actions: [frontPage()] });
   else return false;
   return true;
 }

@@ -1,5 +1,6 @@
 // The lobby: who has which seat, with which options, and on what terms the match will be played.
 
+import { amendAddress } from '../address.js';
 import { button, make, replace } from '../dom.js';
 import { aboutGame } from '../games.js';
 import { keepName } from '../memory.js';
@@ -61,14 +62,26 @@ function seatRow(session, lobby, seat) {
 }
 
 /** @param {Session} session @param {Lobby} lobby */
-function terms(session, { rules, settings }) {
-  const { turnBased, rate, patience, onDesync } = settings;
+function terms(session, { rules, settings, refereed }) {
+  const { turnBased, rate, patience, onDesync, thinOnly } = settings;
   return [
     ...Object.entries(rules).map(([name, value]) => `${name}: ${labelOf(session, name, Number(value))}`),
     turnBased ? 'turn-based' : pace(rate),
     patience === 'unlimited' ? 'waits for the slowest' : `waits ${patience} turns for a late player`,
     ...(onDesync === 'halt' ? ['stops at a desync'] : []),
+    ...(thinOnly ? ['thin only: keeps secrets'] : refereed ? ['with a referee'] : []),
   ].map((term) => badge(term));
+}
+
+/** @param {Session} session */
+function thinChoice({ match, wish }) {
+  const box = make('input', { id: 'thin', type: 'checkbox', checked: match.thin });
+  box.onchange = () => {
+    const switched = match.setThin(box.checked).then(() => amendAddress('thin', (wish.thin = box.checked || undefined) && ''));
+    attempt(switched.catch((error) => ((box.checked = match.thin), Promise.reject(error))));
+  };
+  const hint = make('small', {}, 'For a weak device: the relay runs the game, and sends what you can see. Orders take a little longer to show.');
+  return make('label', { className: 'check' }, box, make('span', {}, 'Play thin', hint));
 }
 
 /** Returns the function that shows the lobby as it now is. @param {Session} session */
@@ -77,6 +90,7 @@ export function makeLobby(session) {
   const [list, summary] = [make('ul', { id: 'lobby-seats', className: 'list' }), make('p', { className: 'terms' })];
   const [invite, nameInput] = [invitation(session.invitation), make('input', { required: true, maxLength: 64 })];
   const rename = inlineForm('Rename', () => (keepName(nameInput.value), session.rejoin({ name: undefined })), field('Your name', nameInput));
+  const thin = thinChoice(session);
   /** A row is made again only if it changed, so that an open list of options stays open. @type {Map<string, Node>} */
   let rows = new Map();
 
@@ -96,7 +110,7 @@ export function makeLobby(session) {
       title: missing ? `Waiting for ${missing} more ${missing === 1 ? 'player' : 'players'}` : 'Waiting until all are ready',
       text: `${mine ? '' : 'You are observing. '}The match starts when every seat is taken and ready, or when the host says so.`,
       // A new name means joining again, which would cost the host the room.
-      body: [invite, list, summary, ...(mine && !hosting ? [rename] : [])],
+      body: [invite, list, summary, ...(lobby.refereed && !lobby.settings.thinOnly ? [thin] : []), ...(mine && !hosting ? [rename] : [])],
       actions: [...(hosting ? [Object.assign(begin, { id: 'begin' })] : []), ...(mine ? [Object.assign(ready, { id: 'ready' })] : []), frontPage()],
     });
   };

@@ -4,7 +4,7 @@ import { amendAddress, playAddress } from '../address.js';
 import { button, byId, make, size, write } from '../dom.js';
 import { aboutGame } from '../games.js';
 import { newRoomName } from '../memory.js';
-import { listRooms } from '../phalanx/phalanx.js';
+import { describeRelay, listRooms } from '../phalanx/phalanx.js';
 import { nameOf, swatch } from '../seats.js';
 import { attempt, toast } from '../toast.js';
 import { incidents } from './desyncs.js';
@@ -37,6 +37,9 @@ const FIGURES = {
   repairs: 'Repairs',
 };
 
+/** Those that mean nothing to a thin client. */
+const SIMULATED = ['print', 'ahead', 'rollbacks', 'repairs'];
+
 /** The delay outlasts a match that is joined again, as it is to switch prediction. */
 let delay = 0;
 
@@ -44,15 +47,18 @@ let delay = 0;
 const section = (title, ...children) => make('section', {}, make('h2', { className: 'caption' }, title), ...children);
 const turns = (/** @type {number} */ count) => `${count} ${count === 1 ? 'turn' : 'turns'}`;
 
-function figures() {
+/** @param {Session} session */
+function figures({ match }) {
   const cells = Object.keys(FIGURES).map((key) => make('dd', { id: `net-${key}`, className: key === 'print' ? 'mono' : '' }, '–'));
   const items = Object.values(FIGURES).map((label, index) => make('div', { className: label === 'Print' ? 'long' : '' }, make('dt', {}, label), cells[index]));
+  const shown = items.filter((_, index) => !match.thin || !SIMULATED.includes(Object.keys(FIGURES)[index]));
+  const thin = match.thin ? make('p', { className: 'quiet' }, 'This client is thin: the referee runs the game, and sends what you can see.') : '';
   /** @param {Network} news */
   function update({ turn, print, ahead, rollbacks, inputDelay, sent, received, repairs }) {
     const texts = [turn, print ?? '–', turns(ahead), rollbacks, turns(inputDelay), `${size(sent)}/s`, `${size(received)}/s`, repairs];
     texts.forEach((text, index) => write(cells[index], text));
   }
-  return { node: make('section', {}, make('dl', { className: 'figures' }, ...items)), update };
+  return { node: make('section', {}, make('dl', { className: 'figures' }, ...shown), thin), update };
 }
 
 /** @param {Session} session */
@@ -108,6 +114,17 @@ function predictionControl({ wish, game, rejoin }) {
   return make('label', { className: 'check' }, box, make('span', {}, 'Predict', hint));
 }
 
+/** It shows once the room is known to have a referee. @param {Session} session */
+function thinControl({ match, rejoin }) {
+  const box = make('input', { id: 'net-thin', type: 'checkbox', checked: match.thin, onchange: () => rejoin({ thin: match.thin ? undefined : '' }) });
+  const control = make('label', { className: 'check', hidden: true }, box, make('span', {}, 'Play thin', make('small', {}, 'The referee runs the game for you. Switching joins the room again.')));
+  if (!match.start?.settings.thinOnly) attempt(hasReferee(match).then((has) => (control.hidden = !has)));
+  return control;
+}
+
+/** @param {Session['match']} match */
+const hasReferee = async (match) => match.refereed ?? (match.refereed = (await describeRelay()).referee);
+
 /** @param {Session} session */
 function faults(session) {
   const { match, wish } = session;
@@ -120,13 +137,14 @@ function faults(session) {
   const partner = button('Seat a second client', () => (amendAddress('partner', ''), seatPartner(session)), 'small');
   const alone = make('div', { className: 'field' }, make('p', { className: 'quiet' }, 'A desync takes two worlds, and nobody else is computing this one.'), partner);
   function update() {
-    const others = match.room?.seats.some(({ holder }, seat) => holder === 'Player' && seat !== match.seat);
+    const others = match.refereed || match.room?.seats.some(({ holder }, seat) => holder === 'Player' && seat !== match.seat);
     [cut.disabled, corrupt.disabled, alone.hidden] = [match.ended, match.ended || !others, match.ended || Boolean(others)];
   }
   for (const type of /** @type {const} */ (['room', 'left', 'error'])) match.on(type, update);
   update();
-  const predict = wish.observe ? '' : predictionControl(session);
-  return section('Make trouble', delayControl(session), predict, make('div', { className: 'row' }, cut, corrupt), alone, incidents);
+  attempt(hasReferee(match).then(update));
+  const predict = wish.observe || match.thin ? '' : predictionControl(session);
+  return section('Make trouble', delayControl(session), predict, thinControl(session), make('div', { className: 'row' }, cut, match.thin ? '' : corrupt), alone, incidents);
 }
 
 /** @param {Session} session */
@@ -143,7 +161,7 @@ async function showSolo({ game }) {
 export function showNetwork(session) {
   const { match } = session;
   if (match.solo) return void showSolo(session);
-  const parts = [figures(), gauges(session)];
+  const parts = [figures(session), gauges(session)];
   byId('network').replaceChildren(parts[0].node, faults(session), parts[1].node);
   /** @type {(() => void) | undefined} */
   let stop;

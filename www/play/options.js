@@ -1,16 +1,17 @@
 // From the page's address, and what the site knows of the game, to a match.
 
 import { aboutGame } from '../games.js';
-import { ownName, recallSecret } from '../memory.js';
+import { ownName, recallSecret, secretsOf } from '../memory.js';
 import { findRoom, join, solo } from '../phalanx/phalanx.js';
 
 /** @import { Wish } from '../address.js' */
 
-/** The name of the game that will be played, if that can be known before joining. @param {Wish} wish @returns {Promise<string>} */
-export async function findGame(wish) {
-  // Joining will say what is wrong, if anything is.
-  const room = wish.solo || !wish.room ? undefined : await findRoom(wish.room).catch(() => undefined);
-  return (room?.taken ? room.game : (wish.game ?? room?.game)) ?? '';
+/** What can be known before joining: the room, and the name of the game that will be played. @param {Wish} wish */
+export async function lookAhead(wish) {
+  // Joining will say what else is wrong. It would also count a wrong password against this address once more.
+  const unless = (/** @type {any} */ error) => (error.kind && !wish.game ? Promise.reject(error) : undefined);
+  const listing = wish.solo || !wish.room ? undefined : await findRoom(wish.room, secretsOf(wish.room)).catch(unless);
+  return { listing, game: /** @type {string} */ ((listing?.taken ? listing.game : (wish.game ?? listing?.game)) ?? '') };
 }
 
 /** @param {Wish} wish @param {string} game */
@@ -27,8 +28,8 @@ export const predictionOf = (wish, game) => wish.predict ?? presetOf(wish, game)
 /** Whether the room's clock runs by itself, which patience and prediction need. @param {Wish['settings']} settings */
 const hasClock = ({ rate, turnBased }) => rate !== 0 && !turnBased;
 
-/** Prepares a match. It starts with the call that this returns, so that no event comes before its listeners. @param {Wish} wish @param {string} game */
-export async function prepareMatch(wish, game) {
+/** Prepares a match. It starts with the call that this returns, so that no event comes before its listeners. @param {Wish} wish @param {string} game @param {boolean} thin */
+export async function prepareMatch(wish, game, thin) {
   if (!wish.solo && !wish.room) throw new Error('the address names no room');
   const [about, preset] = [aboutGame(game), presetOf(wish, game)];
   const handed = wish.save === undefined ? undefined : await (await import('../saves.js')).handedSave(wish.save);
@@ -43,14 +44,15 @@ export async function prepareMatch(wish, game) {
     const packs = handed?.packs?.map((bytes) => ({ name: '', digest: '', bytes }));
     return () => solo({ ...player, rate, cap, turnBased, ...(handed ? { resume: handed.save, module: handed.module, packs } : { game, ...setup }) });
   }
-  const predict = hasClock(wish.settings) ? predictionOf(wish, game) : 0;
+  const predict = hasClock(wish.settings) && !thin && !settings.thinOnly ? predictionOf(wish, game) : 0;
   return () =>
     join({
       ...player,
       room: wish.room,
       observe: wish.observe,
       unready: wish.unready,
-      password: recallSecret(wish.room, 'password'),
+      thin,
+      ...secretsOf(wish.room),
       seatPassword: recallSecret(wish.room, 'seatPassword'),
       predict: wish.observe ? 0 : predict,
       inputDelay: wish.inputDelay ?? (predict || !hasClock(wish.settings) ? undefined : 'adaptive'),

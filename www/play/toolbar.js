@@ -54,6 +54,7 @@ export function followToolbar(session) {
     byId('pause').hidden = match.seat === null;
     byId('help').hidden = !byId('controls').hasChildNodes();
     byId('toolbar').hidden = false;
+    byId('save').hidden = byId('recording').hidden = match.thin;
     byId('pace').hidden = !usual || match.seat === null || match.seat !== host;
     const rates = [...SPEEDS.map((times) => times * usual).filter((rate) => rate <= MAX_RATE), rate].sort((a, b) => a - b);
     const options = new Map(rates.map((rate) => [pace(rate), rate]));

@@ -1,7 +1,7 @@
 // How both viewers come by a file: from the address, a drop or the file picker, and what they say if it will not open.
 
 import { byId, button, make, messageOf, sentence } from '../dom.js';
-import { keepSecret, recallSecret } from '../memory.js';
+import { keepSecret, secretsOf } from '../memory.js';
 import { handedSave } from '../saves.js';
 
 /** @import { ReplayOptions } from '../phalanx/api.js' */
@@ -30,8 +30,7 @@ async function fromAddress(query) {
     const { save: bytes, name, module, packs } = await handedSave(Number(file));
     return { title: name ?? 'the file', options: { bytes, module, packs } };
   }
-  const password = recallSecret(room ?? '', 'password');
-  return id || report ? { title: id ? 'the match' : 'the report', options: { id, report: id ? undefined : report, password } } : undefined;
+  return id || report ? { title: id ? 'the match' : 'the report', options: { id, report: id ? undefined : report, room, ...secretsOf(room ?? '') } } : undefined;
 }
 
 /** Adds files to those given before: a module or a pack may follow the match file that needs it. @param {Wanted} wanted @param {File[]} files */

@@ -1,7 +1,8 @@
 // Takes over from the present turn: a new match that begins with this world, alone or in a room.
 
 import { byId, make, messageOf, sentence, write } from '../dom.js';
-import { findRoom, listRooms } from '../phalanx/phalanx.js';
+import { listRooms } from '../phalanx/phalanx.js';
+import { isTaken } from '../rooms.js';
 import { playSave } from '../saves.js';
 import { nameOf } from '../seats.js';
 import { attempt } from '../toast.js';
@@ -31,7 +32,7 @@ export function offerTakeover(replay, { module, packs }) {
   async function begin() {
     const solo = where.value === 'solo';
     // Joining a room that exists would enter its match, and not this one.
-    if (!solo && (await findRoom(room.value))) throw new Error(`there is a room called "${room.value}" already; choose another name`);
+    if (!solo && (await isTaken(room.value))) throw new Error(`there is a room called "${room.value}" already; choose another name`);
     const place = solo ? { solo, module, packs } : { room: room.value, openSeats: true };
     await playSave(await replay.save(), { ...place, game: replay.game?.name, seat: seat.value });
   }

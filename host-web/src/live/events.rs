@@ -14,7 +14,7 @@ use crate::{
     page::Page,
 };
 
-fn lobby(Lobby { id, plan, you, host, seats, .. }: &Lobby) -> JsValue {
+fn lobby(Lobby { id, plan, you, host, seats, refereed, .. }: &Lobby) -> JsValue {
     let seats = seats.iter().map(|seat| {
         object! { holder: seat.holder, name: seat.name, ready: seat.ready, options: seat.options }
     });
@@ -23,7 +23,7 @@ fn lobby(Lobby { id, plan, you, host, seats, .. }: &Lobby) -> JsValue {
     });
     object! {
         id: id.to_string(), seat: you, host, seats: list(seats), options: list(options), rules: plan.setup.rules,
-        settings: messages::settings(&plan.settings),
+        settings: messages::settings(&plan.settings), refereed,
     }
 }
 

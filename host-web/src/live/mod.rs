@@ -3,6 +3,7 @@
 mod events;
 mod gauges;
 mod lanes;
+mod questions;
 mod spot;
 
 use std::time::Duration;
@@ -15,6 +16,7 @@ use wasm_bindgen::JsValue;
 use self::{
     gauges::Gauges,
     lanes::{Arrival, Lanes},
+    questions::Questions,
 };
 use crate::{
     Outcome,
@@ -22,7 +24,7 @@ use crate::{
     driver::{Next, Play, Wake},
     js::ToJs,
     options::{control, prediction, read, text},
-    page::Page,
+    page::{Page, Question},
     recording::Recording,
     view::Shown,
 };
@@ -39,6 +41,7 @@ pub(crate) struct Live {
     relay: String,
     gauges: Gauges,
     recording: Recording,
+    questions: Questions,
     /// Whether the page has been told of a world. A client that opens a room with a save has one before that.
     started: bool,
 }
@@ -46,8 +49,8 @@ pub(crate) struct Live {
 impl Live {
     pub fn new(world: Box<dyn Simulation>, config: ClientConfig, wake: Wake) -> Outcome<Self> {
         let (lanes, recording) = (Lanes::new(&config.room, &wake), Recording::new(config.record));
-        let client = Client::new(world, config)?;
-        Ok(Self { client, lanes, relay: String::new(), gauges: Gauges::default(), recording, started: false })
+        let (relay, gauges, questions) = Default::default();
+        Ok(Self { client: Client::new(world, config)?, lanes, relay, gauges, recording, questions, started: false })
     }
 
     fn transmit(&mut self) -> bool {
@@ -80,8 +83,10 @@ impl Live {
         }
         let gauges = self.gauges.tick(page, &mut self.client, began);
         while now() < until {
+            self.questions.send(page, &mut self.client);
             // What arrives during this slice cannot be handed in, so the slice must not count as the relay's silence.
             match (self.client.poll_event(began)?, self.transmit()) {
+                (Some(Event::Answer(number, answer)), _) => self.questions.answer(page, number, &answer),
                 (Some(event), _) => {
                     self.started |= matches!(event, Event::Started);
                     self.gauges.follow(&event);
@@ -113,6 +118,12 @@ impl Play for Live {
             || read::<u32>("the time", &arguments["millis"]).map(|millis| Duration::from_millis(millis.into()));
         let to = || read("to", &arguments["to"]);
         match name {
+            "save" if self.client.is_thin() => Err("a thin client has only part of the world, so it cannot save")?,
+            "recording" if self.client.is_thin() => Err("a thin client is not sent the commands, so it cannot record")?,
+            "corrupt" if self.client.is_thin() => Err("a thin client computes no world, so it has none to corrupt")?,
+            "predict" if self.client.is_thin() && prediction(arguments)?.0 > 0 => {
+                Err("a thin client does not run the game, so it cannot predict")?
+            }
             "send" => return Ok(Some(self.client.send(page.command(arguments)?)?.to_js())),
             "save" => return Ok(Some(page.bytes(&self.client.save()?))),
             "recording" => return self.recording.file(page).map(Some),
@@ -129,6 +140,16 @@ impl Play for Live {
             _ => Err(format!("a match has no `{name}`"))?,
         }
         Ok(Some(JsValue::UNDEFINED))
+    }
+
+    fn refer(&mut self, question: Question, seat: Option<Seat>) -> Outcome<Option<Question>> {
+        if !self.client.is_thin() {
+            Ok(Some(question))
+        } else if seat.is_some() && seat != self.client.seat() {
+            Err("a thin client can ask only for its own seat".into())
+        } else {
+            self.questions.add(question).map(|()| None)
+        }
     }
 
     fn shown(&self) -> Option<Shown> {

@@ -32,7 +32,7 @@ export class Inspector {
   #timer;
 
   /**
-   * @param {Pick<Source, 'game' | 'world' | 'watch'>} source
+   * @param {Pick<Source, 'game' | 'world' | 'watch' | 'thin'>} source
    * @param {Source['on']} on
    * @param {string[] | undefined} others What frames must carry for the rest of the page; by default everything.
    */
@@ -79,13 +79,19 @@ export class Inspector {
   #refresh() {
     const [{ world }, part] = [this.#source, this.#parts.find(({ name }) => name === this.#choice.value)];
     if (!this.#open || !world || !part) return;
-    const content = contentOf(world, part);
+    const content = contentOf(world, part, this.#source.thin);
+    // A thin client cannot tell a value that is hidden from one that is on its way.
+    if (content === undefined && this.#source.thin && kindOf(part) === 'value') {
+      this.#sheet.show({ heads: ['value'], length: 0, cells: () => [], whole: () => null }, (this.#shown = undefined));
+      [this.element.ariaBusy, this.#picture.hidden, this.#detail.hidden] = ['false', true, true];
+      return write(this.#size, 'Not sent to this client');
+    }
     this.element.ariaBusy = String(content === undefined);
     if (content === undefined) return write(this.#size, 'Loading');
     const rows = rowsOf(part, content);
     write(this.#size, rows.size);
     // A value that is an enum or an option may turn from a list into a record, which has other heads.
-    this.#sheet.show(rows, rows.heads[0] === this.#shown?.rows.heads[0] ? this.#shown.rows : undefined);
+    this.#sheet.show(rows, rows.heads.join() === this.#shown?.rows.heads.join() ? this.#shown.rows : undefined);
     this.#picture.hidden = kindOf(part) !== 'grid';
     if (!this.#picture.hidden && content !== this.#shown?.content) paintGrid(this.#picture, content);
     this.#shown = { content, rows };

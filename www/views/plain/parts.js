@@ -11,11 +11,11 @@ const PICTURE_PIXELS = 128;
 /** @param {PartInfo} part */
 export const kindOf = ({ kind }) => (typeof kind === 'string' ? kind.toLowerCase() : 'table');
 
-/** What a world holds of a part; none if its frame does not carry all of it. @param {World} world @param {PartInfo} part */
-export function contentOf({ tables, grids, maps, values }, part) {
+/** What a world holds of a part; none if its frame does not carry all of it, unless the rest may be hidden. @param {World} world @param {PartInfo} part */
+export function contentOf({ tables, grids, maps, values }, part, thin = false) {
   const { name, columns } = part;
   if (kindOf(part) !== 'table') return { grid: grids, map: maps, value: values }[kindOf(part)]?.[name];
-  return columns.every((column) => column.name === '$slots' || tables[name]?.columns[column.name]) ? tables[name] : undefined;
+  return thin || columns.every((column) => column.name === '$slots' || tables[name]?.columns[column.name]) ? tables[name] : undefined;
 }
 
 /** @param {any} value @param {Shape} shape @returns {string} */
@@ -32,7 +32,7 @@ const counted = (count, one, many = `${one}s`) => `${count.toLocaleString('en')}
 export function rowsOf(part, content) {
   const kind = kindOf(part);
   if (kind === 'table') {
-    const columns = part.columns.filter(({ name }) => name !== '$slots');
+    const columns = part.columns.filter(({ name }) => name in content.columns);
     const cells = (/** @type {number} */ row) => [String(row), ...columns.map(({ name, shape }) => cellText(content.columns[name].get(row), shape))];
     return { heads: ['row', ...columns.map(({ name }) => name)], length: content.length, cells, whole: (row) => content.get(row), size: counted(content.length, 'row') };
   }

@@ -156,6 +156,8 @@ export function countryPanel(realm) {
     write(ruler, !country.locations ? 'Fallen: only a revolt can restore it' : own ? 'Your country' : `Ruled by ${country.seat === null ? 'the computer' : realm.play.nameOf(country.seat)}`);
     sums.show(short(country.people), country.locations.toLocaleString('en'), short(country.treasury), short(country.manpower), short(troops.update()), `${Math.round(country.tax * 100)}%`);
     [actions.hidden, home.hidden, anew.href] = [own, realm.own === undefined, startAs(realm)];
+    // A thin client is not told the seed.
+    anew.hidden = realm.play.match.thin;
     tax.element.hidden = levy.element.hidden = !own || !country.locations;
     if (own) (tax.update(), levy.update());
     act.update(true);
