@@ -4,7 +4,6 @@ use std::{cell::RefCell, rc::Rc, time::Duration};
 
 use js_sys::Function;
 use phalanx_core::{Seat, Simulation};
-use phalanx_netcode::ClientError;
 use serde_json::Value;
 use wasm_bindgen::prelude::*;
 
@@ -133,11 +132,7 @@ impl Driver {
         if !self.ended
             && let Err(error) = self.try_advance()
         {
-            let kind = match error.downcast_ref() {
-                Some(ClientError::Denied(denial)) => Some(denial.kind.name()),
-                _ => None,
-            };
-            self.page.tell("error", object! { message: error.to_string(), kind });
+            self.page.tell("error", object! { message: error.message, kind: error.kind });
             self.ended = true;
         }
     }

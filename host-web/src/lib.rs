@@ -8,6 +8,7 @@ mod js;
 
 mod clock;
 mod driver;
+mod failure;
 mod instance;
 mod live;
 mod messages;
@@ -19,6 +20,5 @@ mod session;
 mod solo;
 mod view;
 
+use self::failure::{Failure, Outcome};
 pub use self::session::{Game, Session, survey};
-
-type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;

@@ -117,8 +117,10 @@ pub(crate) fn resumption(options: &Value, save: &[u8]) -> Outcome<Opening> {
             .passwords
             .insert(Seat(seat.parse().map_err(|_| format!("seatPasswords: {seat:?} is no seat"))?), password);
     }
+    let mut saved = ending.header().settings.clone();
     // Whoever has the save knows all of its secrets.
-    let settings = settings(options, Settings { thin_only: false, ..ending.header().settings.clone() })?;
+    saved.thin_only = false;
+    let settings = settings(options, saved)?;
     if settings.thin_only {
         return Err("a room that opens with a save cannot be thin-only".into());
     }
@@ -146,7 +148,8 @@ pub(crate) fn prediction(options: &Value) -> Outcome<(u16, Delay)> {
 
 /// All of the client's configuration but its assets and any save.
 pub(crate) fn config(options: &Value, id: GameId, game: &Description) -> Outcome<ClientConfig> {
-    let relay = text(options, "relay")?.replacen("http", "ws", 1);
+    let relay = text(options, "relay")?;
+    let relay = relay.strip_prefix("http").map_or(relay.clone(), |rest| format!("ws{rest}"));
     let mut config = ClientConfig::new(relay.trim_end_matches('/'), &text(options, "room")?, id, [0; 40]);
     (config.token, config.session) = identity(options)?;
     config.name = field(options, "name")?.unwrap_or(config.name);

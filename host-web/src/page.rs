@@ -48,7 +48,7 @@ impl Page {
     pub fn reply(&mut self, id: f64, answer: Outcome<JsValue>) {
         let fields = match answer {
             Ok(value) => object! { id, value },
-            Err(error) => object! { id, error: error.to_string() },
+            Err(error) => object! { id, error: error.message },
         };
         self.tell("reply", fields);
     }

@@ -1,6 +1,6 @@
 //! What `js/worker.js` calls, directly or through the functions in `entries/`.
 
-use std::{cell::RefCell, error::Error, rc::Rc, sync::Arc};
+use std::{cell::RefCell, rc::Rc, sync::Arc};
 
 use js_sys::Uint8Array;
 use phalanx_core::{Simulation, abi::Module};
@@ -12,7 +12,7 @@ use serde_json::Value;
 use wasm_bindgen::prelude::*;
 
 use crate::{
-    Outcome,
+    Failure, Outcome,
     driver::{Driver, Play, Wake},
     instance::BrowserInstance,
     js,
@@ -26,10 +26,6 @@ use crate::{
 /// A match or a replay. It posts everything that happens to the page, as lists of plain objects with a `type`.
 #[wasm_bindgen]
 pub struct Session(Rc<RefCell<Option<Driver>>>);
-
-fn js_error(error: Box<dyn Error>) -> JsError {
-    JsError::new(&error.to_string())
-}
 
 /// The digest of `bytes`, unless another was asked for.
 fn checked(what: &str, bytes: &[u8], wanted: &Value) -> Outcome<Digest> {
@@ -92,12 +88,12 @@ impl Game {
     #[wasm_bindgen(constructor)]
     pub fn new(options: &JsValue, module: Vec<u8>, packs: Vec<Uint8Array>) -> Result<Game, JsError> {
         let packs = packs.iter().map(Uint8Array::to_vec).collect();
-        js::read(options).and_then(|options| Self::open(options, module, packs)).map_err(js_error)
+        js::read(options).and_then(|options| Self::open(options, module, packs)).map_err(Failure::thrown)
     }
 
     /// What the game says about itself.
     pub fn describe(&self) -> Result<JsValue, JsError> {
-        messages::game(&self.page.game).map_err(js_error)
+        messages::game(&self.page.game).map_err(Failure::thrown)
     }
 
     /// The digest of a module or pack. Browsers offer SHA-256 only to pages that came over HTTPS.
@@ -130,13 +126,13 @@ impl Game {
 
     /// The same as a thin client. The game is only asked about itself.
     pub fn join_thin(mut self) -> Result<Session, JsError> {
-        self.parts.world = Box::new(Mirror::new(self.parts.world).map_err(|fault| js_error(fault.into()))?);
+        self.parts.world = Box::new(Mirror::new(self.parts.world).map_err(|fault| Failure::from(fault).thrown())?);
         self.connect(None, true)
     }
 
     /// Opens a room with a save.
     pub fn resume(self, save: &[u8]) -> Result<Session, JsError> {
-        let opening = options::resumption(&self.parts.options["resume"], save).map_err(js_error)?;
+        let opening = options::resumption(&self.parts.options["resume"], save).map_err(Failure::thrown)?;
         self.connect(Some(opening), false)
     }
 
@@ -162,6 +158,6 @@ impl Game {
     }
 
     fn start(self, make: impl FnOnce(&mut Page, Parts, Wake) -> Outcome<Box<dyn Play>>) -> Result<Session, JsError> {
-        Driver::start(self.page, |page, wake| make(page, self.parts, wake)).map(Session).map_err(js_error)
+        Driver::start(self.page, |page, wake| make(page, self.parts, wake)).map(Session).map_err(Failure::thrown)
     }
 }

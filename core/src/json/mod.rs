@@ -144,6 +144,13 @@ fn nullable<'a>(types: &'a [Type], mut shape: &'a Shape) -> bool {
     false
 }
 
+/// Collecting into a map would sort first, and add that code to a page's download.
+fn object<'a>(fields: impl IntoIterator<Item = (&'a String, Value)>) -> Value {
+    let mut object = Map::new();
+    fields.into_iter().for_each(|(name, value)| _ = object.insert(name.clone(), value));
+    object.into()
+}
+
 struct Decoder<'a> {
     types: &'a [Type],
     input: Reader<'a>,
@@ -229,7 +236,7 @@ impl<'a> Decoder<'a> {
         let tag: u32 = self.input.read()?;
         Ok(match variants.get(tag as usize).ok_or(DecodeError::UnknownVariant(tag))? {
             (name, fields) if fields.is_empty() => name.as_str().into(),
-            (name, fields) => Map::from_iter([(name.clone(), self.fields(fields, depth)?)]).into(),
+            (name, fields) => object([(name, self.fields(fields, depth)?)]),
         })
     }
 
@@ -241,7 +248,7 @@ impl<'a> Decoder<'a> {
         Ok(match values.len() {
             0 | 1 if positional(fields) => values.pop().into(),
             _ if positional(fields) => values.into(),
-            _ => fields.iter().map(|(name, _)| name.clone()).zip(values).collect::<Map<_, _>>().into(),
+            _ => object(fields.iter().map(|(name, _)| name).zip(values)),
         })
     }
 }

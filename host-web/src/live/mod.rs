@@ -19,7 +19,7 @@ use self::{
     questions::Questions,
 };
 use crate::{
-    Outcome,
+    Failure, Outcome,
     clock::now,
     driver::{Next, Play, Wake},
     js::ToJs,
@@ -58,7 +58,7 @@ impl Live {
         while let Some(transmit) = self.client.poll_transmit(now()) {
             any = true;
             if let Transmit::Connect(_, relay) = &transmit {
-                self.relay = format!("http{}/", relay.trim_start_matches("ws").trim_end_matches('/'));
+                self.relay = format!("http{}/", relay.strip_prefix("ws").unwrap_or(relay).trim_end_matches('/'));
             }
             if let Err((lane, why)) = self.lanes.carry_out(now(), transmit) {
                 self.client.handle_close(now(), lane, &why);
@@ -85,7 +85,7 @@ impl Live {
         while now() < until {
             self.questions.send(page, &mut self.client);
             // What arrives during this slice cannot be handed in, so the slice must not count as the relay's silence.
-            match (self.client.poll_event(began)?, self.transmit()) {
+            match (self.client.poll_event(began).map_err(Failure::of_client)?, self.transmit()) {
                 (Some(Event::Answer(number, answer)), _) => self.questions.answer(page, number, &answer),
                 (Some(event), _) => {
                     self.started |= matches!(event, Event::Started);
@@ -135,7 +135,7 @@ impl Play for Live {
             "leave" => self.client.leave(),
             "gauges" => self.gauges.switch(arguments["on"] == true, &self.client, now()),
             "cut" => self.lanes.cut(now(), millis()?),
-            "delay" if millis()? > MAX_DELAY => Err(format!("the delay is at most {} ms", MAX_DELAY.as_millis()))?,
+            "delay" if millis()? > MAX_DELAY => Err(format!("the delay is at most {} ms", MAX_DELAY.as_secs() * 1000))?,
             "delay" => self.lanes.delay = millis()? / 2,
             _ => Err(format!("a match has no `{name}`"))?,
         }
