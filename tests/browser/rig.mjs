@@ -120,7 +120,7 @@ export async function notice(page, title) {
 }
 
 /** Waits until the page shows this turn or a later one. */
-export const reaches = (page, turn) => page.waitForFunction((turn) => Number(document.querySelector('#turn').textContent) >= turn, turn);
+export const reaches = (page, turn) => page.waitForFunction((turn) => Number(document.querySelector('#turn')?.textContent) >= turn, turn);
 
 /** Makes the page's match reachable as `match`, and notes its turns and refusals from now on in `seen`. */
 export function watch(page) {
