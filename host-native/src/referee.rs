@@ -22,6 +22,10 @@ use crate::{
 /// Compiled modules that are kept for the next room. A room keeps its own for as long as it runs.
 const CACHED_MODULES: usize = 32;
 
+/// Bytes in a module that a referee compiles. Compiling cannot be stopped, and takes seconds and some tens of times the
+/// memory for each MiB. The demo games have less than one.
+const MAX_MODULE_BYTES: usize = 16 << 20;
+
 /// The share of a referee's memory that may go to checkpoints, from which it repairs odd clients.
 const CHECKPOINT_SHARE: usize = 4;
 
@@ -49,6 +53,8 @@ pub struct WasmReferees {
     limits: RefereeLimits,
     /// The most recently used is last.
     cache: Arc<Mutex<VecDeque<(Digest, Arc<Compilation>)>>>,
+    /// Held while compiling. One module at a time keeps every core busy, and more would only add to the memory.
+    compiler: Arc<Mutex<()>>,
 }
 
 type Compilation = OnceLock<Result<Compiled, Fault>>;
@@ -56,11 +62,14 @@ type Compilation = OnceLock<Result<Compiled, Fault>>;
 impl WasmReferees {
     /// Referees with these limits.
     pub fn new(limits: RefereeLimits) -> Self {
-        Self { limits, cache: Arc::default() }
+        Self { limits, ..Self::default() }
     }
 
-    /// Compiles a module, unless it is in the cache. This blocks, also while another thread compiles the same one.
+    /// Compiles a module, unless it is in the cache. This blocks, also while another thread compiles.
     pub fn compile(&self, module: &[u8]) -> Result<Compiled, Fault> {
+        if module.len() > MAX_MODULE_BYTES {
+            return Err(Fault::Host(format!("a referee takes no module of more than {} MiB", MAX_MODULE_BYTES >> 20)));
+        }
         let digest = Digest::of(module);
         let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         let known = cache.iter().position(|(known, _)| *known == digest).and_then(|index| cache.remove(index));
@@ -70,7 +79,11 @@ impl WasmReferees {
         }
         cache.push_back((digest, compilation.clone()));
         drop(cache);
-        compilation.get_or_init(|| Compiled::new(module)).clone()
+        let compile = || {
+            let _turn = self.compiler.lock().unwrap_or_else(PoisonError::into_inner);
+            Compiled::new(module)
+        };
+        compilation.get_or_init(compile).clone()
     }
 
     fn run(
@@ -100,7 +113,10 @@ impl WasmReferees {
             }
             // One at a time, so that what waits stays in the inbox and a room that has gone is noticed at once.
             match if worked { inbox.try_recv() } else { inbox.recv().map_err(TryRecvError::from) } {
-                Ok(message) => referee.handle(message),
+                Ok(message) => {
+                    meter.refill();
+                    referee.handle(message);
+                }
                 Err(TryRecvError::Empty) => {}
                 Err(TryRecvError::Disconnected) => return Ok(()),
             }

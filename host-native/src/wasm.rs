@@ -48,6 +48,20 @@ fn host(what: &str, error: impl std::fmt::Display) -> Fault {
     Fault::Host(format!("{what}: {error:#}"))
 }
 
+/// The most bytes that a capped module may answer a call with. Decoded, they take many times as much of the host's memory.
+fn longest_answer(op: Op) -> usize {
+    match op {
+        // These are not decoded, and were in the module's own memory.
+        Op::Save | Op::Piece => usize::MAX,
+        // A bit or a print for each of a large world's rows or pieces.
+        Op::Sight | Op::Branch => 8 << 20,
+        _ => SHORT_ANSWER,
+    }
+}
+
+/// Enough for a description, a turn's events, an answer to a query, or a fault.
+const SHORT_ANSWER: usize = 1 << 20;
+
 /// What an instance may take.
 #[derive(Clone)]
 pub(crate) struct Caps {
@@ -82,12 +96,16 @@ impl Meter {
 struct Growth(Option<usize>);
 
 #[derive(Debug, thiserror::Error)]
-#[error("the game needed more than {} MiB of memory, and was stopped", .0 >> 20)]
-struct OutOfMemory(usize);
+enum Excess {
+    #[error("the game needed more than {} MiB of memory, and was stopped", .0 >> 20)]
+    Memory(usize),
+    #[error("the game gave an answer of more than {} MiB, and was stopped", .0 >> 20)]
+    Answer(usize),
+}
 
 impl ResourceLimiter for Growth {
     fn memory_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
-        self.0.filter(|&cap| desired > cap).map_or(Ok(true), |cap| Err(OutOfMemory(cap).into()))
+        self.0.filter(|&cap| desired > cap).map_or(Ok(true), |cap| Err(Excess::Memory(cap).into()))
     }
 
     fn table_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
@@ -161,9 +179,9 @@ fn set_deadline(store: &mut Store<Growth>, time_limit: Duration) {
 }
 
 fn stopped(error: &wasmtime::Error, time_limit: Duration) -> Fault {
-    match (error.downcast_ref(), error.downcast_ref::<OutOfMemory>()) {
+    match (error.downcast_ref(), error.downcast_ref::<Excess>()) {
         (Some(Trap::Interrupt), _) => abi::out_of_time(time_limit),
-        (_, Some(grown)) => Fault::Host(grown.to_string()),
+        (_, Some(excess)) => Fault::Host(excess.to_string()),
         _ => host("the game trapped, as when it runs out of stack or memory", error),
     }
 }
@@ -185,11 +203,14 @@ impl WasmInstance {
         let at = self.input.call(&mut self.store, input.len().try_into()?)?;
         self.memory.write(&mut self.store, at as usize, input)?;
         let failed = self.call.call(&mut self.store, op as u32)? != 0;
-        Ok(Reply { failed, bytes: self.read_output()? })
+        Ok(Reply { failed, bytes: self.read_output(if failed { SHORT_ANSWER } else { longest_answer(op) })? })
     }
 
-    fn read_output(&mut self) -> wasmtime::Result<Vec<u8>> {
+    fn read_output(&mut self, longest: usize) -> wasmtime::Result<Vec<u8>> {
         let (at, len) = (self.output.call(&mut self.store, ())?, self.output_len.call(&mut self.store, ())?);
+        if self.caps.memory_bytes.is_some() && len as usize > longest {
+            return Err(Excess::Answer(longest).into());
+        }
         let bytes = self.memory.data(&self.store).get(at as usize..).and_then(|rest| rest.get(..len as usize));
         Ok(bytes.ok_or(Trap::MemoryOutOfBounds)?.to_vec())
     }
@@ -205,8 +226,8 @@ impl Instance for WasmInstance {
         let began = meter.as_ref().map(|meter| (meter, Instant::now()));
         let reply = self.try_call(op, input).map_err(|error| match stopped(&error, limit) {
             // What a capped module left in its output is no panic's message.
-            fault if error.is::<OutOfMemory>() => fault,
-            fault => match self.read_output() {
+            fault if error.is::<Excess>() => fault,
+            fault => match self.read_output(SHORT_ANSWER) {
                 Ok(message) if !message.is_empty() => Fault::Panic(String::from_utf8_lossy(&message).into()),
                 _ => fault,
             },

@@ -341,7 +341,9 @@ impl Catalog {
     /// Books a room, in place of any booking before.
     pub fn book(&self, room: &str, booking: Booking) -> io::Result<()> {
         let entry = (room.to_owned(), booking);
-        self.unbook(room)?;
+        if self.booking(room).is_some_and(|before| before.id() != entry.1.id()) {
+            self.unbook(room)?;
+        }
         self.put(Key::Booking(entry.1.id()), &entry.to_bytes())?;
         self.add_booking(entry.0, entry.1);
         Ok(())

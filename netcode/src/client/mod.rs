@@ -326,11 +326,8 @@ impl<S: Simulation> Client<S> {
             (self.link, self.heard, self.reached) = (Link::Joining, now, true);
             let ClientConfig { name, platform, game, token, session, mut wish, assets, .. } = self.config.clone();
             wish.seat = self.seat.or(wish.seat);
-            let (origin, claimed, position) = (
-                self.origin.clone(),
-                self.claimed,
-                self.replica.as_ref().filter(|_| !wish.thin).map(Replica::position),
-            );
+            let (origin, claimed, position) =
+                (self.origin.clone(), self.claimed, self.replica.as_ref().map(Replica::position));
             let join = Join {
                 name,
                 platform,

@@ -9,6 +9,9 @@ use crate::limits::{MAX_CHECKPOINTS, REPORT_LINES, REPORT_TURNS};
 /// Prints that are closer together than this get no snapshots of their own, as those would cost more than the steps.
 const MIN_ANCHOR_SPACING: u64 = 8;
 
+/// A larger event is counted and not kept. A report shows far less of one, and hundreds of turns' are held.
+const MAX_NOTED_EVENT_BYTES: usize = 4 << 10;
+
 #[derive(Default)]
 pub(super) struct Past {
     /// What the simulation was last told, and whether it has no checkpoints.
@@ -73,7 +76,8 @@ impl Past {
         let horizon = turn.saturating_sub(self.depth().min(MAX_CHECKPOINTS) + REPORT_TURNS);
         while self.events.pop_front_if(|noted| noted.0 < horizon).is_some() {}
         if !events.is_empty() {
-            self.events.push_back((turn, events[..events.len().min(REPORT_LINES)].into(), events.len()));
+            let first = events.iter().take(REPORT_LINES).take_while(|event| event.len() <= MAX_NOTED_EVENT_BYTES);
+            self.events.push_back((turn, first.cloned().collect(), events.len()));
         }
     }
 

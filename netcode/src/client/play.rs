@@ -33,7 +33,8 @@ impl<S: Simulation> Client<S> {
             if Some(command.seat) == self.seat {
                 refusals.get_or_insert_default().push((command.sequence, refusal));
             } else if let Some(overheard) = &mut self.overheard {
-                overheard.push((command.seat, command.sequence, refusal));
+                let reason = &refusal.0[..refusal.0.floor_char_boundary(MAX_TEXT_BYTES)];
+                overheard.push((command.seat, command.sequence, reason.into()));
             }
         })?;
         let Some((entry, stepped)) = played else { return Ok(()) };

@@ -5,7 +5,7 @@ use std::sync::mpsc::Receiver;
 use bytes::Bytes;
 use phalanx_core::{Portable, Print, Seat};
 
-use crate::{GameId, Link, wire::View};
+use crate::{GameId, Link, limits::MAX_TEXT_BYTES, wire::View};
 
 /// Starts referees. A relay knows them only through this.
 pub trait Referees: Send + Sync + 'static {
@@ -45,7 +45,7 @@ pub struct FromReferee(pub(crate) Reply);
 impl FromReferee {
     /// The referee has stopped, or could not start. The room's clients are told why.
     pub fn failed(reason: impl ToString) -> Self {
-        Self(Reply::Failed(reason.to_string()))
+        Self(Reply::Failed(Failure::new(&reason, false)))
     }
 
     /// Whether this is such a message.
@@ -95,7 +95,7 @@ pub(crate) enum Reply {
     /// It has played this many entries.
     Played(u64),
     Ended(MatchResult),
-    Failed(String),
+    Failed(Failure),
     /// An encoded frame for the thin clients on these links.
     Frame(Vec<Link>, Bytes),
     Thin(Link, Service),
@@ -109,4 +109,20 @@ pub(crate) enum Service {
     Answer(u32, Result<Vec<u8>, String>),
     /// The world cannot be shown to it, for this reason.
     Unfit(String),
+}
+
+/// Why a referee has stopped.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Failure {
+    pub reason: String,
+    /// Whether that holds the game's own words, which may name what it hides.
+    pub quotes_game: bool,
+}
+
+impl Failure {
+    pub fn new(reason: &impl ToString, quotes_game: bool) -> Self {
+        let mut reason = reason.to_string();
+        reason.truncate(reason.floor_char_boundary(MAX_TEXT_BYTES));
+        Self { reason, quotes_game }
+    }
 }

@@ -11,7 +11,7 @@ use std::{
 use phalanx_core::{Fault, Simulation, Stepped};
 
 use self::gallery::Gallery;
-pub(crate) use self::link::{Errand, Reply, Request, Service};
+pub(crate) use self::link::{Errand, Failure, Reply, Request, Service};
 pub use self::link::{FromReferee, MatchResult, Referees, ToReferee};
 use crate::{Client, ClientConfig, ClientError, Entry, Event, GameId, Lane, Link, Platform, Transmit};
 
@@ -29,6 +29,7 @@ pub struct Referee<S> {
     opened: u64,
     gallery: Gallery,
     errands: VecDeque<(Link, Errand)>,
+    errands_first: bool,
     /// The number of entries that the room knows it to have played.
     played: Option<u64>,
     has_result: bool,
@@ -46,7 +47,18 @@ impl<S: Simulation> Referee<S> {
         let mut client = Client::new(simulation, config).expect("only opening a room can fail");
         client.overhear();
         let (lanes, gallery, errands, replies) = Default::default();
-        Self { client, lanes, opened: 0, gallery, errands, played: None, has_result: false, failed: false, replies }
+        Self {
+            client,
+            lanes,
+            opened: 0,
+            gallery,
+            errands,
+            errands_first: false,
+            played: None,
+            has_result: false,
+            failed: false,
+            replies,
+        }
     }
 
     /// The simulation, for reading.
@@ -70,12 +82,13 @@ impl<S: Simulation> Referee<S> {
         self.transmit();
     }
 
-    /// Does one piece of work, which is at most one turn and one errand. Returns whether there was any.
+    /// Does one piece of work, which is one turn or one errand at most. Returns whether there was any.
     pub fn work(&mut self) -> bool {
         !self.failed
             && self.try_work().unwrap_or_else(|error| {
                 self.failed = true;
-                self.replies.push_back(Reply::Failed(error.to_string()));
+                let quotes_game = matches!(error, ClientError::Game(ref fault) if !matches!(fault, Fault::Host(_)));
+                self.replies.push_back(Reply::Failed(Failure::new(&error, quotes_game)));
                 false
             })
     }
@@ -91,6 +104,11 @@ impl<S: Simulation> Referee<S> {
     }
 
     fn try_work(&mut self) -> Result<bool, ClientError> {
+        // They take turns, and never share the time that one of them may take.
+        self.errands_first = !self.errands_first;
+        if self.errands_first && self.run_errand()? {
+            return Ok(true);
+        }
         let mut any = self.transmit();
         // The world stays at an entry until all the events that came of it have been taken.
         while let Some(event) = self.client.poll_event(NOW)? {
@@ -109,11 +127,12 @@ impl<S: Simulation> Referee<S> {
         if std::mem::replace(&mut self.played, played) != played {
             self.replies.extend(played.map(Reply::Played));
         }
-        if let Some((link, errand)) = self.errands.pop_front() {
-            self.gallery.run(&mut self.client, link, errand, &mut self.replies)?;
-            any = true;
-        }
-        Ok(any)
+        Ok(any || self.run_errand()?)
+    }
+
+    fn run_errand(&mut self) -> Result<bool, Fault> {
+        let Some((link, errand)) = self.errands.pop_front() else { return Ok(false) };
+        self.gallery.run(&mut self.client, link, errand, &mut self.replies).map(|()| true)
     }
 
     fn follow(&mut self, entry: &Entry, stepped: Option<&Stepped>) -> Result<(), Fault> {

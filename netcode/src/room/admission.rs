@@ -11,15 +11,15 @@ use crate::{
 impl Room {
     pub(super) fn join(&mut self, link: Link) -> Result<(), Denial> {
         self.links.ping(self.now, link);
-        let Some(Member { join, pass, .. }) = self.links.member(link) else { return Ok(()) };
+        let Some(Member { join, pass, former, .. }) = self.links.member(link) else { return Ok(()) };
         check_name("a player's name", &join.name)?;
         match (&self.phase, &join.origin, join.position) {
             (Phase::Empty, Origin::Save(_), _) if self.booking.is_none() => self.open(None),
-            (Phase::Empty, origin, position) => {
-                let former = if let Origin::Lobby(_, former) = origin { *former } else { None };
+            (Phase::Empty, origin, _) => {
+                let lobby = if let Origin::Lobby(_, lobby) = origin { *lobby } else { None };
                 self.phase = Phase::Recalling;
-                let id = self.booking.as_ref().map(|booking| booking.id).or(position.map(|position| position.id));
-                self.links.actions.push_back(Action::Recall(id.or(former)));
+                let id = self.booking.as_ref().map(|booking| booking.id).or(*former);
+                self.links.actions.push_back(Action::Recall(id.or(lobby)));
             }
             (Phase::Recalling, ..) => {}
             // This lobby was made by clients who missed the start of the match that now arrives.
@@ -98,7 +98,7 @@ impl Room {
         };
         let id = if let Phase::Recovery(recovery) = &self.phase { Some(recovery.id) } else { None };
         let id = id.or(self.header().map(|(header, _)| header.id));
-        if join.position.is_some_and(|position| Some(position.id) != id) && !matches!(join.origin, Origin::Save(_)) {
+        if member.former.is_some_and(|former| Some(former) != id) && !matches!(join.origin, Origin::Save(_)) {
             return Err(format!("room {:?} has another match now", self.name).into());
         }
         if let Some((header, secrets)) = self.header() {
@@ -145,7 +145,7 @@ pub(super) fn check_join(join: &Join) -> Result<(), String> {
     }
     if join.wish.ticket.as_ref().is_some_and(|ticket| ticket.len() > MAX_TICKET_BYTES) {
         return Err(format!("a ticket has at most {MAX_TICKET_BYTES} bytes"));
-    } else if join.wish.thin && (join.position.is_some() || matches!(join.origin, Origin::Save(_))) {
+    } else if join.wish.thin && matches!(join.origin, Origin::Save(_)) {
         return Err("a thin client has no copy of a match to bring".into());
     }
     check_values(join.wish.options.keys()).and_then(|()| join.game.check())

@@ -10,7 +10,7 @@ use phalanx_core::{Portable, Seat};
 
 use super::{Action, Doorman, Link, Pass, RoomLimits, transfer::Transfer};
 use crate::{
-    Claim, Denial, DenialKind, Digest, ToReferee,
+    Claim, Denial, DenialKind, Digest, MatchId, ToReferee,
     limits::{TALK_BURST, TALK_INTERVAL},
     referee::{Errand, Request},
     wire::{Down, Join},
@@ -45,6 +45,8 @@ pub(super) enum Role {
 pub(super) struct Member {
     pub join: Join,
     pub token: Digest,
+    /// The match that it has been in.
+    pub former: Option<MatchId>,
     /// What its ticket says, or why it may have no place that its token does not hold already.
     pub pass: Result<Option<Pass>, Denial>,
     /// Whether it has been let in, so that it may talk and hear.
@@ -90,7 +92,10 @@ impl Member {
             join.name = pass.name.clone().unwrap_or(join.name);
         }
         let (token, zero) = (join.token.digest(), Duration::ZERO);
-        Self { join, token, pass, admitted: false, seat: None, pinged: None, round_trip: zero, rested: zero }
+        let former = join.position.map(|position| position.id);
+        // Only the match's id means anything in a thin client's position.
+        join.position.take_if(|_| join.wish.thin);
+        Self { join, token, former, pass, admitted: false, seat: None, pinged: None, round_trip: zero, rested: zero }
     }
 
     pub fn claim(&self, seat: Seat) -> Claim {
@@ -151,6 +156,14 @@ impl Links {
         if let Some(member) = self.member_mut(link) {
             (member.admitted, member.seat) = (true, seat);
         }
+    }
+
+    /// The links of a player who is being kicked, under any session: those with its token or its account.
+    pub fn of_player(&self, token: Option<Digest>, account: Option<&str>) -> Vec<Link> {
+        let is_theirs = |member: &Member| {
+            Some(member.token) == token || matches!(&member.pass, Ok(Some(pass)) if Some(&*pass.account) == account)
+        };
+        self.members().filter(|(_, member)| is_theirs(member)).map(|(link, _)| link).collect()
     }
 
     /// The bulk link that a member has open.

@@ -133,9 +133,12 @@ impl Lobby {
 
     pub fn kick(&mut self, seat: Seat, why: &str, links: &mut Links) -> Result<(), String> {
         let link = self.players[self.position(seat).ok_or(format!("seat {seat} has no other player"))?].link;
-        links.close(link, Cause::Denied(Denial::new(DenialKind::Removed, why)));
+        let theirs = links.of_player(links.member(link).map(|member| member.token), self.secrets.account(seat));
         self.secrets.bar(seat);
-        self.remove(link, links);
+        for link in theirs {
+            links.close(link, Cause::Denied(Denial::new(DenialKind::Removed, why)));
+            self.remove(link, links);
+        }
         Ok(())
     }
 

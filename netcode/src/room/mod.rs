@@ -36,6 +36,7 @@ pub use self::{
 use crate::{
     Denial, DenialKind, Desync, Digest, GameId, Header, MatchId, MatchResult, Report, Settings, ToReferee,
     limits::*,
+    referee::Failure,
     wire::{self, Control, Down, PROTOCOL, Said, Talk, Up},
 };
 
@@ -58,6 +59,8 @@ pub enum Action {
     Sync,
     /// Keep these bytes beside a match's journal, in place of any before, where nobody else can read them.
     Secrets(MatchId, Vec<u8>),
+    /// Keep this in place of the room's booking.
+    Rebook(Box<Booking>),
     /// Call [`Room::handle_missing`] unless the relay can serve the module or pack with this digest.
     Check(Digest),
     /// Keep this module or pack, and serve it by its digest.
@@ -246,6 +249,11 @@ impl Room {
             Phase::Play(play) => play.kick(seat, WHY, &mut self.links),
             _ => Err("the match is resuming".into()),
         }?;
+        // A lobby is gone with its last member, and the next is made from the booking again.
+        if let (Phase::Lobby(lobby), Some(booking)) = (&self.phase, &mut self.booking) {
+            booking.secrets.barred.clone_from(&lobby.secrets.barred);
+            self.links.actions.push_back(Action::Rebook(Box::new(booking.clone())));
+        }
         self.advance(now);
         Ok(())
     }
@@ -274,9 +282,9 @@ impl Room {
         (!self.is_deserted()).then(|| phase.unwrap_or(Duration::MAX).min(self.next_heartbeat))
     }
 
-    /// Whether no link is left. The match is then all in its journal, and the room can be dropped.
+    /// Whether no link is left, and no referee at work. The match is then all in its journal, and the room can be dropped.
     pub fn is_deserted(&self) -> bool {
-        self.links.peers.keys().next().is_none_or(|link| link.is_referee())
+        self.links.peers.is_empty() && !matches!(self.phase, Phase::Play(_))
     }
 
     fn chronicle(&self) -> Option<&Chronicle> {
@@ -403,7 +411,7 @@ impl Room {
         let returning = matches!(cause, Cause::Lost | Cause::Retry(_));
         if let (Phase::Play(play), true) = (&mut self.phase, link.is_referee() && self.links.member(link).is_some()) {
             let why = if let Cause::Denied(denial) = &cause { &denial.reason } else { "its link was closed" };
-            return play.lose_referee(self.now, why, &mut self.links);
+            return play.lose_referee(self.now, Failure::new(&why, false), &mut self.links);
         }
         self.links.close(link, cause);
         match &mut self.phase {
@@ -454,7 +462,8 @@ impl Room {
         if let Phase::Play(play) = &mut self.phase {
             play.advance(now, self.held.as_ref(), &mut self.links);
         }
-        if !matches!(self.phase, Phase::Empty | Phase::Recalling) && self.links.members().next().is_none() {
+        let lingers = matches!(&self.phase, Phase::Play(play) if play.may_bring_result());
+        if !matches!(self.phase, Phase::Empty | Phase::Recalling) && !lingers && self.links.members().next().is_none() {
             self.vacate();
         }
     }

@@ -217,6 +217,12 @@ impl Recovery {
         if self.asked.is_some() {
             return true;
         }
+        // Where accounts play for a referee's result, a forged history would be worse than the seconds that a power
+        // cut takes. A match that can move has to take what was played elsewhere.
+        let counts = |it: &Chronicle| it.secrets.passes_only && it.header.settings.relays.is_empty();
+        if links.refereed && self.chronicle.as_ref().is_some_and(counts) {
+            return false;
+        }
         self.tried.retain(|&link| links.member(link).is_some());
         let position = |member: &Member| member.join.position.filter(|position| position.id == self.id);
         let untried = links.members().filter(|(link, _)| !self.tried.contains(link));

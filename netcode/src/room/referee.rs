@@ -22,12 +22,12 @@ impl Room {
             Reply::Frame(to, frame) => return play.pass_frame(to, &frame, links),
             Reply::Played(entries) => {
                 play.referee_played(entries);
-                if play.next_turn_waits(now) {
+                if play.next_turn_waits(now) && links.members().next().is_some() {
                     return;
                 }
             }
             Reply::Ended(result) => play.record_result(result, links),
-            Reply::Failed(why) => play.lose_referee(now, &why, links),
+            Reply::Failed(failure) => play.lose_referee(now, failure, links),
             Reply::Thin(link, service) => play.serve_thin(now, link, service, links),
         }
         self.advance(now);

@@ -17,7 +17,7 @@ pub(super) struct Secrets {
     pub managed: bool,
     accounts: BTreeMap<Seat, String>,
     /// The accounts that were kicked.
-    barred: BTreeSet<String>,
+    pub barred: BTreeSet<String>,
 }
 
 impl super::Stored {

@@ -12,9 +12,9 @@ use super::{picture::id_at, unfit};
 /// Shapes within shapes. A description is outside input, and following it recurses.
 const MAX_NESTING: u32 = 256;
 
-/// Shapes that may be visited for each byte of a value, and for a whole stored form. Some have no bytes of their own.
+/// Shapes that may be visited for each byte of a value, and for all of a game's stored forms. Some have no bytes of their own.
 const STEPS_PER_BYTE: usize = 256;
-const MAX_PLANNING_STEPS: usize = 1 << 16;
+const MAX_PLANNING_STEPS: usize = 1 << 20;
 
 /// Gives the other side's id for an id of the table that is this part of the world, or else 0.
 pub(super) type Rename<'a> = &'a dyn Fn(usize, u64) -> u64;
@@ -22,11 +22,13 @@ pub(super) type Rename<'a> = &'a dyn Fn(usize, u64) -> u64;
 /// Knows where a game's types hold ids.
 pub(crate) struct Translator {
     pub(super) game: Description,
-    /// For each row's name, its table; none if there are several.
-    tables: BTreeMap<String, Option<usize>>,
+    tables: Tables,
     /// For each part and column.
     pub(super) columns: Vec<Vec<Ids>>,
 }
+
+/// For each row's name, the part that is its table; none if there are several.
+type Tables = BTreeMap<String, Option<usize>>;
 
 /// The ids in a column.
 #[derive(Default)]
@@ -37,8 +39,8 @@ pub(super) struct Ids {
 }
 
 enum Spot {
-    /// At this offset, of a row with this name.
-    Id(usize, String),
+    /// At this offset, with what [`Tables`] has for its row.
+    Id(usize, Option<Option<usize>>),
     /// The byte at this offset chooses among these.
     Choice(usize, Vec<Vec<Spot>>),
 }
@@ -75,9 +77,18 @@ fn holds_ids(types: &[Type], shape: &Shape) -> bool {
     false
 }
 
+fn rewrite(table: Option<Option<usize>>, id: u64, rename: Rename<'_>) -> Result<u64, Fault> {
+    match table.filter(|_| id != 0) {
+        None => Ok(0),
+        Some(Some(part)) => Ok(rename(part, id)),
+        Some(None) => Err(unfit("several tables have rows of one type, so it is unclear what its ids name")),
+    }
+}
+
 /// Finds the ids in a stored form.
 struct Planner<'a> {
     types: &'a [Type],
+    tables: &'a Tables,
     steps: usize,
 }
 
@@ -95,6 +106,7 @@ impl Planner<'_> {
             let mut choice = |this: &mut Self, options: Vec<Vec<&Shape>>| {
                 let (mut plans, mut end) = (Vec::new(), at.saturating_add(1));
                 for option in options {
+                    spend(&mut this.steps, depth)?;
                     let mut plan = Vec::new();
                     end = end.max(this.plan(&mut option.into_iter(), at.saturating_add(1), depth, &mut plan)?);
                     plans.push(plan);
@@ -113,7 +125,11 @@ impl Planner<'_> {
                 }
                 Shape::Tuple(items) => self.plan(&mut items.iter(), at, depth, spots)?,
                 _ => {
-                    spots.extend(if let Shape::Id(row) = shape { Some(Spot::Id(at, row.clone())) } else { None });
+                    spots.extend(if let Shape::Id(row) = shape {
+                        Some(Spot::Id(at, self.tables.get(row).copied()))
+                    } else {
+                        None
+                    });
                     at.saturating_add(json::stored_size(self.types, shape).map_err(unfit)?)
                 }
             };
@@ -129,13 +145,15 @@ impl Translator {
             if let PartKind::Table(row) = &part.kind {
                 tables.entry(row.clone()).and_modify(|table| *table = None).or_insert(Some(index));
             }
+        }
+        let mut planner = Planner { types: &game.types, tables: &tables, steps: MAX_PLANNING_STEPS };
+        for part in &game.parts {
             let ids = part.columns.iter().map(|column| {
                 let mut ids = Ids { any: holds_ids(&game.types, &column.shape), spots: Vec::new() };
-                if let Some(size) = column.size.filter(|_| ids.any) {
-                    let mut planner = Planner { types: &game.types, steps: MAX_PLANNING_STEPS };
-                    if planner.plan(&mut std::iter::once(&column.shape), 0, 0, &mut ids.spots)? != size as usize {
-                        return Err(unfit(format_args!("the column {:?} has not the size of its type", column.name)));
-                    }
+                if let Some(size) = column.size.filter(|_| ids.any)
+                    && planner.plan(&mut std::iter::once(&column.shape), 0, 0, &mut ids.spots)? != size as usize
+                {
+                    return Err(unfit(format_args!("the column {:?} has not the size of its type", column.name)));
                 }
                 Ok(ids)
             });
@@ -149,16 +167,6 @@ impl Translator {
         &self.game
     }
 
-    fn id(&self, row: &str, id: u64, rename: Rename<'_>) -> Result<u64, Fault> {
-        match self.tables.get(row).filter(|_| id != 0) {
-            None => Ok(0),
-            Some(&Some(part)) => Ok(rename(part, id)),
-            Some(None) => {
-                Err(unfit(format_args!("several tables have rows of the type {row:?}, so its ids are unclear")))
-            }
-        }
-    }
-
     /// Rewrites a stored form in place.
     pub(super) fn stored(&self, ids: &Ids, field: &mut [u8], rename: Rename<'_>) -> Result<(), Fault> {
         self.spots(&ids.spots, field, rename)
@@ -166,7 +174,7 @@ impl Translator {
 
     fn spots(&self, spots: &[Spot], field: &mut [u8], rename: Rename<'_>) -> Result<(), Fault> {
         spots.iter().try_for_each(|spot| match spot {
-            Spot::Id(at, row) => self.id(row, id_at(&field[*at..], 0), rename).map(|id| {
+            Spot::Id(at, table) => rewrite(*table, id_at(&field[*at..], 0), rename).map(|id| {
                 field[*at..][..size_of::<u64>()].copy_from_slice(&id.to_le_bytes());
             }),
             Spot::Choice(at, plans) => {
@@ -181,7 +189,7 @@ impl Translator {
             return Ok(bytes.into());
         }
         let mut copier = Copier::new(self, bytes, rename);
-        let value = copier.take(shape, 0)?;
+        let value = copier.take(shape, 0, false)?;
         copier.input.finish().map_err(unfit).map(|()| value.bytes)
     }
 
@@ -197,9 +205,9 @@ impl Translator {
         let [key, value] = &pair[..] else { return Err(unfit("a map's entries are no pairs")) };
         let mut copier = Copier::new(self, piece, rename);
         while let rest @ [_, ..] = copier.input.rest() {
-            let key = copier.take(key, 0)?;
+            let key = copier.take(key, 0, false)?;
             let old = &rest[..rest.len() - copier.input.rest().len()];
-            let value = copier.take(value, 0)?;
+            let value = copier.take(value, 0, false)?;
             if !key.lost {
                 each(old, key.bytes, value.bytes);
             }
@@ -212,10 +220,18 @@ impl Translator {
 #[derive(Default)]
 struct Copied {
     bytes: Vec<u8>,
-    /// Numbers that compare as the value does by its derived order.
-    order: Vec<i128>,
+    /// For a key or a part of one: numbers that compare as it does by its derived order.
+    order: Option<Vec<i128>>,
     /// Whether an id in it has no counterpart.
     lost: bool,
+}
+
+impl Copied {
+    fn rank(&mut self, numbers: impl IntoIterator<Item = i128>) {
+        if let Some(order) = &mut self.order {
+            order.extend(numbers);
+        }
+    }
 }
 
 struct Copier<'a> {
@@ -233,15 +249,15 @@ impl<'a> Copier<'a> {
     }
 
     /// Copies one value apart from the output so far.
-    fn take(&mut self, shape: &Shape, depth: u32) -> Result<Copied, Fault> {
-        let outer = std::mem::take(&mut self.out);
+    fn take(&mut self, shape: &Shape, depth: u32, ordered: bool) -> Result<Copied, Fault> {
+        let outer = std::mem::replace(&mut self.out, Copied { order: ordered.then(Vec::new), ..Copied::default() });
         self.value(shape, depth).map(|()| std::mem::replace(&mut self.out, outer))
     }
 
     fn number<T: Portable + Copy + Into<i128>>(&mut self) -> Result<T, Fault> {
         let number = self.input.read::<T>().map_err(unfit)?;
         number.encode(&mut self.out.bytes);
-        self.out.order.push(number.into());
+        self.out.rank([number.into()]);
         Ok(number)
     }
 
@@ -262,9 +278,9 @@ impl<'a> Copier<'a> {
             Shape::Id(row) => {
                 let (slot, generation) = self.input.read::<(u32, u32)>().map_err(unfit)?;
                 let old = u64::from(generation) << 32 | u64::from(slot);
-                let id = self.translator.id(row, old, self.rename)?;
+                let id = rewrite(self.translator.tables.get(row).copied(), old, self.rename)?;
                 (id as u32, (id >> 32) as u32).encode(&mut self.out.bytes);
-                self.out.order.push(id.into());
+                self.out.rank([id.into()]);
                 self.out.lost |= id == 0 && old != 0;
                 Ok(())
             }
@@ -295,29 +311,30 @@ impl<'a> Copier<'a> {
         let count = self.count()?;
         count.encode(&mut self.out.bytes);
         for _ in 0..count {
-            self.out.order.push(1);
+            self.out.rank([1]);
             self.value(item, depth)?;
         }
-        self.out.order.push(0);
+        self.out.rank([0]);
         Ok(())
     }
 
     /// Keys that hold ids are sorted anew: the game accepts no other order, and the old one would betray the old ids.
     fn sorted(&mut self, key: &Shape, value: &Shape, depth: u32) -> Result<(), Fault> {
-        let mut entries = Vec::new();
-        for _ in 0..self.count()? {
-            let entry = (self.take(key, depth)?, self.take(value, depth)?);
+        let (count, within_key, mut entries) = (self.count()?, self.out.order.is_some(), Vec::new());
+        let resorts = count > 1 && holds_ids(&self.translator.game.types, key);
+        for _ in 0..count {
+            let entry = (self.take(key, depth, within_key || resorts)?, self.take(value, depth, within_key)?);
             entries.extend((!entry.0.lost).then_some(entry));
         }
-        if entries.len() > 1 && holds_ids(&self.translator.game.types, key) {
+        if resorts {
             entries.sort_by(|a, b| a.0.order.cmp(&b.0.order));
         }
         (entries.len() as u32).encode(&mut self.out.bytes);
         for (key, value) in entries {
             self.out.bytes.extend([key.bytes, value.bytes].concat());
-            self.out.order.extend([vec![1], key.order, value.order].concat());
+            self.out.rank([Some(vec![1]), key.order, value.order].into_iter().flatten().flatten());
         }
-        self.out.order.push(0);
+        self.out.rank([0]);
         Ok(())
     }
 }

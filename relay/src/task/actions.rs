@@ -99,6 +99,12 @@ impl Task {
                 self.scribe.push(Write::Resume(id, len));
             }
             Action::Secrets(id, secrets) => self.scribe.push(Write::Secrets(id, secrets)),
+            Action::Rebook(booking) => {
+                let name = room.clone();
+                if let Err(error) = shared.blocking(move |shared| shared.catalog.book(&name, *booking)).await {
+                    tracing::error!(?room, %error, "cannot keep the kick in the room's booking");
+                }
+            }
             Action::Check(digest) => {
                 if let Err(error) = self.check(digest).await {
                     self.fail(&error);

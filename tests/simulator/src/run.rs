@@ -293,6 +293,7 @@ impl<W: Watch> Net<W> {
                 due.get_or_insert(self.now);
             }
             Action::DismissReferee => hosted.referee = None,
+            Action::Rebook(booking) => _ = host.bookings.insert(name.into(), *booking),
             Action::Ended(result) => host.results.push(*result),
             Action::Denied(..) | Action::Sealed(_) | Action::RefereeFailed(_) => {}
             Action::Desync(desync) => host.desyncs.push(desync),

@@ -55,10 +55,13 @@ impl Play {
 
     pub fn kick(&mut self, seat: Seat, why: &str, links: &mut Links) -> Result<(), String> {
         let record = self.ledger().seats.get(seat.index()).filter(|record| record.token.is_some());
-        record.ok_or(format!("seat {seat} has no other player"))?;
-        if let Some(link) = self.players[seat.index()].link {
-            self.feeds.remove(&link);
-            links.close(link, Cause::Denied(Denial::new(DenialKind::Removed, why)));
+        let token = record.ok_or(format!("seat {seat} has no other player"))?.token;
+        for link in links.of_player(token, self.chronicle.secrets.account(seat)) {
+            // A token from before the account had this seat may hold another, which is not this kick's business.
+            if links.member(link).is_some_and(|member| member.seat.is_none_or(|own| own == seat)) {
+                self.feeds.remove(&link);
+                links.close(link, Cause::Denied(Denial::new(DenialKind::Removed, why)));
+            }
         }
         self.chronicle.change_secrets(links, |secrets| secrets.bar(seat));
         self.vacate(seat, Some(Entry::Kick(seat)), links);

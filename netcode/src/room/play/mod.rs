@@ -284,7 +284,10 @@ impl Play {
         self.chronicle.append(entry.clone(), links).expect("the room makes only entries that can follow");
         // No client could give such a room an entry back, so none takes effect before it is safe.
         links.actions.extend(self.settings().thin_only.then_some(Action::Sync));
-        let Ledger { turn, chain, .. } = *self.ledger();
+        let Ledger { turn, chain, entries, .. } = *self.ledger();
+        if let (Entry::Turn(_), Some(sitting)) = (&entry, self.chair.sitting_mut()) {
+            sitting.last_turn = entries;
+        }
         let unproven = self.chronicle.jury.agreed().and_then(|agreed| (turn - agreed).try_into().ok());
         let live = self.feeds.iter().filter(|(_, feed)| matches!(feed.stage, Stage::Live)).map(|(&link, _)| link);
         links.broadcast(live, &Down::Entry { entry, check: wire::check(chain), unproven });

@@ -9,6 +9,7 @@ use crate::{
     Denial, DenialKind, MatchResult,
     file::Record,
     limits::{REFEREE_LAG, REFEREE_WAIT},
+    referee::Failure,
     wire::Down,
 };
 
@@ -28,6 +29,8 @@ pub(super) struct Sitting {
     /// The number of entries when the room began to wait for it, and the number that it has played.
     backlog: u64,
     played: Option<u64>,
+    /// The number of entries right after the last turn.
+    pub last_turn: u64,
     /// Its prints of the turns that have no verdict yet.
     pub prints: VecDeque<(u64, Print)>,
 }
@@ -47,6 +50,7 @@ impl Chair {
             link: None,
             backlog,
             played: None,
+            last_turn: 0,
             prints: VecDeque::new(),
         };
         if refereed { Self::Taken(sitting) } else { Self::None }
@@ -86,6 +90,12 @@ impl Play {
         self.chair.sitting().is_some_and(|sitting| !sitting.is_current() || lags(sitting))
     }
 
+    /// Whether the referee has yet to play the last turns, in which the match may have been decided.
+    pub fn may_bring_result(&self) -> bool {
+        let owes = |sitting: &Sitting| sitting.is_current() && sitting.played < Some(sitting.last_turn);
+        !self.chronicle.has_result && self.chair.sitting().is_some_and(owes)
+    }
+
     pub fn referee_played(&mut self, entries: u64) {
         self.chair.sitting_mut().into_iter().for_each(|sitting| sitting.played = Some(entries));
     }
@@ -114,17 +124,23 @@ impl Play {
 
     pub(super) fn tend_referee(&mut self, now: Duration, links: &mut Links) {
         if self.chair.sitting().is_some_and(|sitting| sitting.link.is_none() && now >= sitting.deadline) {
-            self.lose_referee(now, &format!("it did not come within {REFEREE_WAIT:?}"), links);
+            self.lose_referee(
+                now,
+                Failure::new(&format_args!("it did not come within {REFEREE_WAIT:?}"), false),
+                links,
+            );
         }
     }
 
     /// Thin clients cannot go on without the referee. The others settle their prints among themselves.
-    pub fn lose_referee(&mut self, now: Duration, why: &str, links: &mut Links) {
+    pub fn lose_referee(&mut self, now: Duration, failure: Failure, links: &mut Links) {
         if !self.is_refereed() {
             return;
         }
         links.dismiss_referee(self.has_called());
         self.feeds.retain(|link, _| !link.is_referee());
+        let secret = failure.quotes_game && self.settings().thin_only;
+        let why = if secret { "the game failed, and the relay's log says how" } else { &failure.reason };
         let reason = format!("the referee has stopped: {why}");
         let (thin, others): (Vec<_>, Vec<_>) =
             self.feeds.keys().copied().partition(|link| matches!(self.feeds[link].stage, Stage::Thin(_)));
@@ -134,7 +150,7 @@ impl Play {
             // Their seats are kept, since the next epoch's referee may fare better.
             self.unlink(now, link, true, links);
         }
-        links.actions.push_back(Action::RefereeFailed(why.into()));
+        links.actions.push_back(Action::RefereeFailed(failure.reason));
         self.chair = Chair::Left(reason);
     }
 }

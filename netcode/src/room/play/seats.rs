@@ -49,7 +49,10 @@ impl Play {
     pub fn resume(now: Duration, chronicle: Chronicle, id: MatchId, from_save: bool, links: &mut Links) -> Self {
         let mut play = Self::new(now, chronicle);
         play.append(Entry::Epoch(Epoch { number: play.ledger().epoch.number.saturating_add(1), id: id.0 }), links);
-        if from_save {
+        // The speed may be a client's word.
+        let Speed { turn_micros, cap_micros, .. } = play.ledger().speed;
+        let allowed = play.settings().turn_based || links.limits.allow_turn(turn_micros).is_ok();
+        if from_save || !allowed || play.settings().check_speed(turn_micros, cap_micros).is_err() {
             let (turn_micros, cap_micros) = (play.settings().turn_micros, play.settings().cap_micros);
             play.append(Entry::Speed(Speed { turn_micros, cap_micros, ..play.ledger().speed }), links);
         }

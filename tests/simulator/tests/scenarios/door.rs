@@ -2,13 +2,13 @@
 
 use phalanx_core::Seat;
 use phalanx_netcode::{
-    Booking, ClientConfig, ClientError, DenialKind, MatchId, Pass, SendError, Settings,
+    Booking, ClientConfig, ClientError, DenialKind, Event, MatchId, Pass, SendError, Settings,
     limits::COMMAND_OVERHEAD,
-    wire::{Control, Down, FIRST_OPTIONAL, Plan},
+    wire::{Control, Down, FIRST_OPTIONAL, Plan, Want},
 };
 use phalanx_simulator::{Game, Net, ROOM, Who, ms, secs};
 
-use crate::support::{Seen, ask, assert_sound};
+use crate::support::{Seen, ask, assert_sound, tap};
 
 /// A relay on which each account's name is a ticket.
 fn ticketed(seats: u16) -> Net {
@@ -115,6 +115,56 @@ fn a_booked_room_is_as_it_was_booked() {
     assert_eq!((header.id, header.setup.seed, header.settings.turn_micros), (id, 77, 100_000));
     net.call(0, ROOM, |room, _| room.close("the tournament is over"));
     assert_eq!([ann, bob].map(|who| denial(&mut net, who)), [DenialKind::Closed; 2]);
+}
+
+#[test]
+fn a_kick_outlasts_a_booked_lobby_and_takes_the_account_s_other_links() {
+    let mut net = ticketed(2);
+    let plan = Plan { setup: net.setup.clone(), settings: Settings::default(), options: Vec::new() };
+    let booking = Booking::new(MatchId([3; 8]), net.game.id.clone(), plan, None, true).unwrap();
+    net.relays[0].bookings.insert(ROOM.into(), booking);
+    let watch = |net: &mut Net, account: &str| {
+        net.join_with(|it| (it.wish.ticket, it.wish.observe) = (Some(account.into()), true))
+    };
+    for (account, others) in [("ann", &[][..]), ("bob", &["cy"])] {
+        let (player, watcher) = (join(&mut net, account), watch(&mut net, account));
+        others.iter().for_each(|other| _ = join(&mut net, other));
+        net.run_for(ms(300));
+        net.call(0, ROOM, |room, now| room.kick(now, Seat(0)).unwrap());
+        net.run_for(ms(300));
+        let again = join(&mut net, account);
+        assert_eq!([player, watcher, again].map(|who| denial(&mut net, who)), [DenialKind::Removed; 3]);
+    }
+}
+
+#[test]
+fn where_accounts_play_for_a_referee_no_seat_supplies_history() {
+    for refereed in [false, true] {
+        let mut net = ticketed(2);
+        net.relays[0].refereed = refereed;
+        let players = ["ann", "bob"].map(|ticket| join(&mut net, ticket));
+        net.play(40);
+        net.cut_power(0, 300);
+        net.restart_relay(0);
+        let asked = tap(&mut net, |it| matches!(it.down()?, Down::Wanted(Want::History(_))).then_some(()));
+        net.play(40);
+        assert_eq!(
+            (asked.borrow().is_empty(), net[players[1]].events.contains(&Event::Diverged)),
+            (refereed, refereed)
+        );
+    }
+}
+
+#[test]
+fn a_speed_that_the_relay_does_not_allow_ends_with_its_epoch() {
+    let mut net = Net::new(Game::minimal(), 1);
+    let [host] = net.begin();
+    ask(&mut net, host, Control::Speed(1000));
+    net.crash_relay(0);
+    net.relays[0].limits.shortest_turn = ms(10);
+    net.restart_relay(0);
+    net.play(20);
+    assert_eq!(net[host].ledger().speed.turn_micros, 50_000);
 }
 
 #[test]

@@ -83,6 +83,19 @@ fn the_result_is_recorded_once_also_across_a_restart() {
 }
 
 #[test]
+fn the_result_is_recorded_though_the_players_have_gone_before_the_referee_gets_there() {
+    let (mut net, players) = refereed::<2>(Game::skirmish(), |_| ());
+    net.relays[0].referee_cost = ms(300);
+    net.play(20);
+    net[players[0]].client.send(skirmish::Order::Surrender.to_bytes()).unwrap();
+    net.play(6);
+    assert_eq!(net.relays[0].results, []);
+    players.into_iter().for_each(|who| net.crash(who));
+    net.run_until(|net| net.relays[0].room(ROOM).is_none());
+    assert_eq!(net.relays[0].results[0].winners, [Seat(1)]);
+}
+
+#[test]
 fn a_room_does_not_run_away_from_a_slow_referee() {
     let (mut net, [player]) = refereed(Game::minimal(), |settings| settings.turn_micros = 0);
     net.relays[0].referee_cost = ms(100);

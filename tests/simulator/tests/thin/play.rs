@@ -191,6 +191,23 @@ fn an_id_from_before_a_restart_reaches_nothing() {
 }
 
 #[test]
+fn a_client_that_comes_back_does_not_land_in_another_match() {
+    let mut net = network(2, 1);
+    (net.settings.drop_in, net.settings.drop_millis) = (true, 0);
+    let [us, them] = begin(&mut net);
+    net.unplug(us);
+    net.run_for(secs(1));
+    net[them].client.leave();
+    net.run_for(secs(1));
+    let newcomer = net.join_thin();
+    net.run_until(|net| net[newcomer].turn() > 0);
+    assert_eq!(net.relays[0].store.journals.len(), 2);
+    net.plug(us);
+    net.run_until(|net| net[us].error.is_some());
+    assert!(net[us].error.as_ref().unwrap().to_string().contains("another match"));
+}
+
+#[test]
 fn questions_are_bounded_and_fail_with_their_link() {
     let mut net = network(1, 1);
     let [who] = begin(&mut net);

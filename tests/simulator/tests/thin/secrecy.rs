@@ -2,13 +2,13 @@
 
 use std::{cell::RefCell, collections::BTreeSet, rc::Rc};
 
-use phalanx_core::{Portable, Seat, Vec2};
+use phalanx_core::{Fault, Portable, Seat, Simulation, Vec2, forward_simulation};
 use phalanx_netcode::{
     ClientError, DenialKind, Event, Opening, Token,
     file::{Ending, Reader},
     wire::{Cargo, Control, Down, PROTOCOL, SavedSeats, Up},
 };
-use phalanx_simulator::{Net, Who, ms};
+use phalanx_simulator::{Net, ROOM, Who, ms};
 
 use crate::{
     act, begin, network,
@@ -156,6 +156,19 @@ fn hidden_queries_are_refused_and_an_observer_has_none() {
     assert!(ask(player, "mark", vec![0xff]).is_err());
     assert!(ask(observer, "find", 5u32.to_bytes()).unwrap_err().contains("hidden"));
     assert_eq!(net[player].client.seat(), Some(Seat(0)));
+}
+
+#[test]
+fn a_game_s_last_words_stay_in_the_relay() {
+    struct Panics;
+    impl Simulation for Panics {
+        forward_simulation!(|_this, _call| Err(Fault::Panic("the spy is agent 7".into())));
+    }
+    let mut net = network(1, 1);
+    let [who] = begin(&mut net);
+    net.relays[0].referee(ROOM).unwrap().inner = Box::new(Panics);
+    assert_eq!(denial(&mut net, who), DenialKind::NoReferee);
+    assert!(!net[who].error.as_ref().unwrap().to_string().contains("agent 7"));
 }
 
 #[test]
