@@ -37,6 +37,9 @@ const MAX_NESTING: u32 = 256;
 /// bytes and a crafted description could fill the memory.
 const MAX_VALUES_PER_BYTE: usize = 256;
 
+/// Bytes of a name that count as one such value. Each value has its own copy of the names in it.
+const NAME_BYTES_PER_VALUE: usize = 32;
+
 /// Why bytes or JSON do not fit a shape.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}{}{problem}", path.trim_start_matches('.'), if path.is_empty() { "" } else { ": " })]
@@ -165,9 +168,18 @@ impl<'a> Decoder<'a> {
         Self { types, input: Reader::new(bytes), budget, ids: None }
     }
 
+    fn spend(&mut self, values: usize) -> Result<(), Error> {
+        let left = self.budget.checked_sub(values).ok_or_else(|| Error::new("too many empty values or long names"));
+        left.map(|left| self.budget = left)
+    }
+
+    fn name(&mut self, name: &str) -> Result<String, Error> {
+        self.spend(name.len() / NAME_BYTES_PER_VALUE).map(|()| name.into())
+    }
+
     fn value(&mut self, shape: &Shape, depth: u32) -> Result<Value, Error> {
         let depth = deeper(depth)?;
-        self.budget = self.budget.checked_sub(1).ok_or_else(|| Error::new("too many empty values"))?;
+        self.spend(1)?;
         match shape {
             Shape::Option(item) => self.option(item, depth),
             Shape::List(item) | Shape::Set(item) => self.list(item, depth),
@@ -204,7 +216,10 @@ impl<'a> Decoder<'a> {
             Shape::Text => input.read::<String>()?.into(),
             Shape::Id(row) => {
                 let id = u64::from(input.read::<u32>()?) | u64::from(input.read::<u32>()?) << 32;
-                self.ids.iter_mut().for_each(|ids| ids.push((row.clone(), id)));
+                if self.ids.is_some() {
+                    let row = self.name(row)?;
+                    self.ids.get_or_insert_default().push((row, id));
+                }
                 id.into()
             }
             _ => unreachable!("`value` takes the shapes that hold others"),
@@ -235,14 +250,18 @@ impl<'a> Decoder<'a> {
     fn variant(&mut self, variants: &[(String, Fields)], depth: u32) -> Result<Value, Error> {
         let tag: u32 = self.input.read()?;
         Ok(match variants.get(tag as usize).ok_or(DecodeError::UnknownVariant(tag))? {
-            (name, fields) if fields.is_empty() => name.as_str().into(),
-            (name, fields) => object([(name, self.fields(fields, depth)?)]),
+            (name, fields) if fields.is_empty() => self.name(name)?.into(),
+            (name, fields) => {
+                self.spend(name.len() / NAME_BYTES_PER_VALUE)?;
+                object([(name, self.fields(fields, depth)?)])
+            }
         })
     }
 
     fn fields(&mut self, fields: &Fields, depth: u32) -> Result<Value, Error> {
         let mut values = Vec::new();
         for (name, shape) in fields {
+            self.spend(name.len() / NAME_BYTES_PER_VALUE)?;
             values.push(self.value(shape, depth).map_err(|error| error.within(name))?);
         }
         Ok(match values.len() {

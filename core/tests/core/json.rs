@@ -112,6 +112,21 @@ fn a_broken_description_is_an_error() {
 }
 
 #[test]
+fn long_names_cannot_multiply_the_memory_that_a_value_takes() {
+    let (list, bytes) = (|item| Shape::List(Box::new(item)), vec![(0_u32, 0_u32); 100].to_bytes());
+    let item = list(Shape::Tuple(vec![Shape::Named(0), Shape::U8]));
+    for (len, allowed) in [(1000, true), (100_000, false)] {
+        let name = "n".repeat(len);
+        let field = Body::Struct(vec![(name.clone(), Shape::U8)]);
+        let variants = [Vec::new(), vec![("0".into(), Shape::Tuple(Vec::new()))]];
+        for body in variants.map(|fields| Body::Enum(vec![(name.clone(), fields)])).into_iter().chain([field]) {
+            assert_eq!(decode(&[Type { name: "Item".into(), body }], &item, &bytes).is_ok(), allowed);
+        }
+        assert_eq!(json::ids(&[], &list(Shape::Id(name)), &bytes).is_ok(), allowed);
+    }
+}
+
+#[test]
 fn endless_nesting_is_refused_within_the_smallest_stack() {
     /// What a wasm module and a main thread on Windows get.
     const STACK_BYTES: usize = 1 << 20;

@@ -11,6 +11,9 @@ const MAX_NESTING: u32 = 256;
 /// Values that each byte may bring with it. Without a bound, a few bytes and a crafted description could fill the memory.
 const MAX_VALUES_PER_BYTE: usize = 256;
 
+/// Bytes of a name that count as one such value. A value's text repeats the names in it.
+const NAME_BYTES_PER_VALUE: usize = 32;
+
 /// The bytes of the largest default: an array of a million numbers.
 const MAX_DEFAULT_BYTES: usize = 1 << 20;
 
@@ -72,6 +75,16 @@ struct Input<'a> {
     budget: usize,
 }
 
+impl Input<'_> {
+    fn spend(&mut self, values: usize) -> Result<(), DecodeError> {
+        self.budget.checked_sub(values).map(|left| self.budget = left).ok_or(DecodeError::TooDeep)
+    }
+}
+
+fn budget(bytes: usize) -> usize {
+    (bytes + 1).saturating_mul(MAX_VALUES_PER_BYTE)
+}
+
 impl<'a> Codec<'a> {
     pub fn encoded(types: &'a [Type]) -> Self {
         Self { types, stored: false }
@@ -89,11 +102,11 @@ impl<'a> Codec<'a> {
 
     /// The value at the front of `bytes`, which move past it.
     pub fn read_next(self, shape: &Shape, bytes: &mut &[u8]) -> Result<Datum, DecodeError> {
-        let budget = (bytes.len() + 1).saturating_mul(MAX_VALUES_PER_BYTE);
-        let mut input = Input { bytes: Reader::new(bytes), budget };
+        let (len, mut input) = (bytes.len(), Input { bytes: Reader::new(bytes), budget: budget(bytes.len()) });
         let datum = self.value(shape, &mut input, 0)?;
         *bytes = input.bytes.rest();
-        Ok(datum)
+        // The bytes that follow will pay for other values, so they cannot pay for this one too.
+        (budget(len) - input.budget <= budget(len - bytes.len())).then_some(datum).ok_or(DecodeError::TooDeep)
     }
 
     /// Zero, false, none, empty, or the first variant: the value whose encoding is all zeros.
@@ -104,7 +117,10 @@ impl<'a> Codec<'a> {
     }
 
     fn value(self, shape: &Shape, input: &mut Input<'_>, depth: u32) -> Result<Datum, DecodeError> {
-        input.budget = input.budget.checked_sub(1).filter(|_| depth < MAX_NESTING).ok_or(DecodeError::TooDeep)?;
+        if depth >= MAX_NESTING {
+            return Err(DecodeError::TooDeep);
+        }
+        input.spend(1)?;
         if let Some(bits) = Bits::of(shape) {
             return self.number(shape, bits, &mut input.bytes).map(Datum::Number);
         }
@@ -112,7 +128,10 @@ impl<'a> Codec<'a> {
             shapes.map(|shape| self.value(shape, input, depth + 1)).collect::<Result<Vec<_>, _>>()
         };
         let many = |item, count: u32, input: &mut Input<'_>| all(&mut (0..count).map(|_| item), input);
-        let fields = |fields: &Fields, input: &mut Input<'_>| all(&mut fields.iter().map(|field| &field.1), input);
+        let fields = |fields: &Fields, input: &mut Input<'_>| {
+            input.spend(fields.iter().map(|field| field.0.len() / NAME_BYTES_PER_VALUE).sum())?;
+            all(&mut fields.iter().map(|field| &field.1), input)
+        };
         let left = input.bytes.rest().len();
         let datum = match shape {
             Shape::Text => Datum::Text(input.bytes.read()?),
@@ -132,7 +151,8 @@ impl<'a> Codec<'a> {
                 Body::Struct(own) => Datum::Items(fields(own, input)?),
                 Body::Enum(variants) => {
                     let tag = if self.stored { input.bytes.read::<u8>()?.into() } else { input.bytes.read()? };
-                    let (_, own) = variants.get(tag as usize).ok_or(DecodeError::UnknownVariant(tag))?;
+                    let (name, own) = variants.get(tag as usize).ok_or(DecodeError::UnknownVariant(tag))?;
+                    input.spend(name.len() / NAME_BYTES_PER_VALUE)?;
                     Datum::Variant(tag, fields(own, input)?)
                 }
             },

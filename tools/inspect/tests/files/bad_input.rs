@@ -1,7 +1,10 @@
 //! Files whose checksums hold, and whose content does not. Cuts and flipped bits are the reader's tests.
 
 use farm::{new, old::Farm};
-use phalanx_core::{Engine, Portable, Simulation};
+use phalanx_core::{
+    Engine, Image, Portable, Simulation,
+    schema::{Body, PartKind, Shape, Type},
+};
 use phalanx_inspect::files::{OldSave, Style, migrate};
 use phalanx_netcode::file::{Error, Record, ReplayError, Snapshot, Timeline};
 
@@ -22,6 +25,31 @@ fn a_snapshot_changed_at_any_byte_never_panics_a_tool_nor_loads() {
         refused += usize::from(dumps == [true; 2] && migrated.is_err());
     }
     assert!((1..2 * good.len()).contains(&refused));
+}
+
+#[test]
+fn a_crafted_schema_cannot_make_a_few_bytes_into_a_vast_dump() {
+    let good = Author::new().world.save(0).unwrap();
+    // A map whose entries take one byte each, and bring a type of this body with them.
+    let dumps = |body: Body, entries: usize| {
+        let mut image = Image::read(&good).unwrap();
+        image.layout.types = vec![Type { name: "Load".into(), body }];
+        image.layout.parts.truncate(1);
+        image.layout.parts[0].kind = PartKind::Map;
+        image.layout.parts[0].columns[0].shape = Shape::Tuple(vec![Shape::U8, Shape::Named(0)]);
+        image.pieces = vec![vec![vec![vec![0; entries].into()]]];
+        dump(&image.to_bytes(), &[], Style::Text).map_err(|error| error.to_string())
+    };
+    let nothing = || Shape::Tuple(Vec::new());
+    let empties = |count| Body::Struct(vec![("all".into(), Shape::Array(Box::new(nothing()), count))]);
+    let field = |len| Body::Struct(vec![("n".repeat(len), nothing())]);
+    let variant = |len| Body::Enum(vec![("n".repeat(len), Vec::new())]);
+    for body in [empties(100), field(100), variant(100)] {
+        assert!(dumps(body, 100).is_ok());
+    }
+    for body in [empties(10_000), field(100_000), variant(100_000)] {
+        assert!(dumps(body, 100).is_err());
+    }
 }
 
 #[test]
