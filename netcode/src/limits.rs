@@ -30,9 +30,12 @@ pub const MAX_RELAY_MESSAGE_BYTES: usize = MAX_SEATS as usize * MAX_SEAT_BYTES_P
 /// further behind joins again by snapshot.
 pub const MAX_LOG_BYTES: usize = 32 << 20;
 
-/// Entries that rooms and clients keep even when nothing needs them: enough for a client to pick up after a minute's
-/// outage, or to give a relay the tail that a power cut took.
+/// Entries that a client keeps even when nothing needs them: enough to give a relay the tail that a power cut took.
 pub const KEPT_ENTRIES: u64 = 4096;
+
+/// Entries that a room keeps even when nothing needs them: enough for a client to pick up after a minute's outage at 20
+/// turns a second. With their prints they are most of a small room's memory.
+pub const ROOM_ENTRIES: u64 = 1280;
 
 /// Bytes of past entries that a joiner is sent before it must ask for more, well within a link's send queue.
 pub const BACKLOG_WINDOW: usize = 256 << 10;
@@ -127,7 +130,7 @@ pub const MAX_PRINTS_PER_PACKET: usize = 1024;
 /// Turns by which a seat's prints may trail the room before the others' are compared without them.
 pub const PRINT_WINDOW: u64 = 256;
 
-/// Agreed prints that a room keeps for checking stragglers: 64 KiB, and minutes of play.
+/// The most agreed prints that a room keeps for checking stragglers. It keeps none from before its oldest entry.
 pub const KEPT_PRINTS: usize = 4096;
 
 /// Turns that a room seals back to back after its own process stood still, on top of the [`MAX_DELAY`] that patience

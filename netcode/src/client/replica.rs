@@ -7,7 +7,7 @@ use crate::{
     Command, Entry, Header, Ledger, Position,
     file::{self, Snapshot},
     limits::{KEPT_ENTRIES, MAX_LOG_BYTES},
-    log::Log,
+    log::{Kept, Log},
 };
 
 pub(super) struct Replica {
@@ -39,8 +39,8 @@ impl Replica {
     }
 
     /// The next entry that has come and is not played.
-    pub fn next(&self) -> Option<&Entry> {
-        self.log.after(self.played.entries)?.next().map(|kept| &kept.entry)
+    pub fn next(&self) -> Option<Kept<'_>> {
+        self.log.after(self.played.entries)?.next()
     }
 
     /// Plays the next entry. `guessed` is its step, if it is a turn that the simulation has played already.
@@ -50,7 +50,7 @@ impl Replica {
         guessed: Option<Stepped>,
         refused: impl FnMut(&Command, Refusal),
     ) -> Result<Option<(Entry, Option<Stepped>)>, Fault> {
-        let Some(entry) = self.next().cloned() else { return Ok(None) };
+        let Some(entry) = self.next().map(Kept::entry) else { return Ok(None) };
         if matches!(entry, Entry::Early(_)) && !self.past.has_checkpoints() && self.kept.is_none() {
             self.kept = Some((simulation.print(self.played.turn)?, simulation.save(self.played.turn)?));
         }
@@ -84,7 +84,7 @@ impl Replica {
         if turn == self.played.turn {
             return Some(self.settled);
         }
-        let mut turns = self.log.backwards().filter(|(.., entry)| matches!(entry, Entry::Turn(_)));
+        let mut turns = self.log.backwards().filter(|(.., kept)| kept.is_turn());
         let origin = Some(self.origin).filter(|origin| origin.0 == turn && origin.1 >= self.log.start());
         let found = turns.find(|found| found.0 <= turn).filter(|found| found.0 == turn).map(|found| found.1);
         found.or(origin.map(|origin| origin.1)).filter(|_| turn < self.played.turn)
@@ -95,7 +95,7 @@ impl Replica {
         let at = |turn| self.entries_at(turn).ok_or(Fault::NotRetained(turn));
         let (start, end) = (at(from)?, to.map_or(Ok(self.played.entries), at)?);
         let entries = self.log.after(start).into_iter().flatten().take(end.saturating_sub(start) as usize);
-        entries.into_iter().try_for_each(|kept| kept.entry.play(simulation, |_, _| ()).map(drop))
+        entries.into_iter().try_for_each(|kept| kept.entry().play(simulation, |_, _| ()).map(drop))
     }
 
     /// Whether the world after a turn that was played is within reach, and the way on from it.
@@ -123,10 +123,7 @@ impl Replica {
     pub fn lead_up(&self) -> Vec<u8> {
         let start = self.log.start();
         let entries = self.log.after(start).into_iter().flatten().take((self.settled - start) as usize);
-        (
-            self.log.ledger_at(start).expect("the log starts there"),
-            Vec::from_iter(entries.map(|kept| kept.entry.clone())),
-        )
+        (self.log.ledger_at(start).expect("the log starts there"), Vec::from_iter(entries.map(|kept| kept.entry())))
             .to_bytes()
     }
 
@@ -139,7 +136,7 @@ impl Replica {
     /// A match file with the world, and every entry that has come since.
     pub fn save(&self, simulation: &mut dyn Simulation) -> Result<Vec<u8>, Fault> {
         let snapshot = self.snapshot(simulation)?;
-        let since = self.log.after(snapshot.ledger.entries).into_iter().flatten().map(|kept| kept.entry.clone());
+        let since = self.log.after(snapshot.ledger.entries).into_iter().flatten().map(|kept| kept.entry());
         file::write_save(&self.header, snapshot, since).map_err(too_large)
     }
 }

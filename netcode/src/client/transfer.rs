@@ -112,7 +112,7 @@ impl<S: Simulation> Client<S> {
             (Want::History(after), Some(replica)) => {
                 let after = after.filter(|after| replica.log.holds(after) == Some(true));
                 Some(match after.and_then(|after| replica.log.after(after.entries)) {
-                    Some(tail) => (Cargo::Tail, Vec::from_iter(tail.map(|kept| kept.entry.clone())).to_bytes().into()),
+                    Some(tail) => (Cargo::Tail, Vec::from_iter(tail.map(|kept| kept.entry())).to_bytes().into()),
                     None => (Cargo::Save, [replica.lead_up(), replica.save(&mut self.simulation)?].concat().into()),
                 })
             }

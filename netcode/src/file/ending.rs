@@ -8,7 +8,10 @@ use super::{
     Error, Reader, Record, ReplayError, Snapshot, Writer,
     timeline::{Index, check},
 };
-use crate::{GameId, Header, Ledger, log::Log};
+use crate::{
+    GameId, Header, Ledger,
+    log::{Kept, Log},
+};
 
 /// The last good snapshot of a file, and the entries and prints since.
 #[derive(Clone, Debug)]
@@ -76,9 +79,9 @@ impl Ending {
 
     /// The entries after the last turn. The next turn has begun with them.
     pub fn open_entries(&self) -> Vec<crate::Entry> {
-        let entries = Vec::from_iter(self.log.after(self.log.start()).into_iter().flatten().map(|kept| &kept.entry));
+        let entries = Vec::from_iter(self.log.after(self.log.start()).into_iter().flatten().map(Kept::entry));
         let open = entries.rsplit(|entry| matches!(entry, crate::Entry::Turn(_))).next().unwrap_or_default();
-        open.iter().copied().cloned().collect()
+        open.to_vec()
     }
 
     /// Brings a simulation of `game` to the file's last turn, checking the file's prints on the way. Returns the
@@ -94,7 +97,7 @@ impl Ending {
         }
         let end = self.ledger().entries - self.open_entries().len() as u64;
         for kept in self.log.after(self.log.start()).into_iter().flatten().take((end - self.log.start()) as usize) {
-            if let Some(Stepped { turn, .. }) = kept.entry.play(simulation, |_, _| ())? {
+            if let Some(Stepped { turn, .. }) = kept.entry().play(simulation, |_, _| ())? {
                 check(simulation, turn, self.prints.get(&turn).copied())?;
             }
         }

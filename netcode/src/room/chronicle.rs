@@ -103,7 +103,7 @@ impl Chronicle {
         self.jury.agree(snapshot.ledger.turn, snapshot.print);
         self.journal(&Record::Rebase(snapshot.clone()), links);
         for kept in save.log.after(snapshot.ledger.entries).into_iter().flatten() {
-            self.append(kept.entry.clone(), links).expect("the save's reader took this entry in");
+            self.append(kept.entry(), links).expect("the save's reader took this entry in");
         }
         self.snapshot = Some(Arc::new(snapshot));
     }
@@ -134,7 +134,7 @@ impl Chronicle {
     /// `doubted` is the first turn whose print the stream may not give.
     pub fn journal_rebase(&mut self, doubted: u64, snapshot: &Snapshot, links: &mut Links) {
         let Some(entries) = self.log.after(snapshot.ledger.entries) else { return };
-        let entries = entries.map(|kept| Record::Entry(kept.entry.clone()));
+        let entries = entries.map(|kept| Record::Entry(kept.entry()));
         let prints = self.jury.since(snapshot.ledger.turn).map(|(turn, print)| Record::Print(turn, print));
         let records = Vec::from_iter(
             [Record::Unproven(doubted), Record::Rebase(snapshot.clone())].into_iter().chain(entries).chain(prints),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use phalanx_core::{Print, Seat};
 
-use crate::limits::KEPT_PRINTS;
+use crate::{limits::KEPT_PRINTS, log::push_tightly};
 
 #[derive(Default)]
 pub(super) struct Jury {
@@ -36,8 +36,14 @@ impl Jury {
             if self.agreed.len() == KEPT_PRINTS {
                 self.agreed.pop_front();
             }
-            self.agreed.push_back((turn, print));
+            push_tightly(&mut self.agreed, (turn, print));
         }
+    }
+
+    /// Forgets the prints before this turn, but never the last.
+    pub fn forget(&mut self, turn: u64) {
+        let old = self.agreed.partition_point(|agreed| agreed.0 < turn);
+        self.agreed.drain(..old.min(self.agreed.len().saturating_sub(1)));
     }
 
     /// Takes back the verdicts from this turn on.

@@ -124,8 +124,8 @@ impl<S: Simulation> Client<S> {
     /// Readies the world for the next entry. Returns its guess if it is a turn that was guessed right.
     pub(super) fn meet_next_entry(&mut self) -> Result<Option<Guess>, ClientError> {
         let guesses = &mut self.prediction.guesses;
-        match self.replica.as_ref().and_then(|replica| replica.next()) {
-            Some(Entry::Turn(commands)) if guesses.front().is_some_and(|guess| guess.commands == *commands) => {
+        match self.replica.as_ref().and_then(|replica| replica.next()).map(|kept| kept.entry()) {
+            Some(Entry::Turn(commands)) if guesses.front().is_some_and(|guess| guess.commands == commands) => {
                 return Ok(guesses.pop_front());
             }
             Some(Entry::Turn(_) | Entry::Early(_) | Entry::Seat(_)) => self.drop_predictions()?,

@@ -59,10 +59,11 @@ pub(super) fn lead_up(game: &Description, replica: &Replica, last: u64) -> Vec<M
         abridged(json::decode(&game.types, shape, bytes).map_or_else(malformed, |value| value.to_string()))
     };
     let entries = replica.log.backwards().skip_while(|entry| entry.0 > last);
-    let mut entries = Vec::from_iter(entries.take_while(|entry| entry.0 + REPORT_TURNS > last));
+    let entries = entries.take_while(|entry| entry.0 + REPORT_TURNS > last);
+    let mut entries = Vec::from_iter(entries.map(|(turn, _, kept)| (turn, kept.entry())));
     entries.reverse();
-    let moment = |entries: &[(u64, u64, &crate::Entry)]| {
-        let (turn, commands) = (entries[0].0, entries.iter().flat_map(|entry| entry.2.commands()));
+    let moment = |entries: &[(u64, crate::Entry)]| {
+        let (turn, commands) = (entries[0].0, entries.iter().flat_map(|entry| entry.1.commands()));
         let ((events, count), given) = (replica.past.events(turn), commands.clone().count());
         Moment {
             turn,

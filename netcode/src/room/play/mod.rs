@@ -250,8 +250,9 @@ impl Play {
         let source = self.chronicle.snapshot.as_ref().map_or(0, |snapshot| snapshot.ledger.entries);
         let needed = served
             .map(|feed| feed.cursor)
-            .fold(source.min(self.ledger().entries.saturating_sub(KEPT_ENTRIES)), u64::min);
+            .fold(source.min(self.ledger().entries.saturating_sub(ROOM_ENTRIES)), u64::min);
         self.chronicle.log.trim(|dropped, bytes| dropped < needed || bytes > self.log_limit);
+        self.chronicle.jury.forget(self.chronicle.log.start_turn());
     }
 
     fn status(&self, now: Duration) -> Status {
@@ -306,9 +307,8 @@ impl Play {
         while sent < BACKLOG_WINDOW
             && let Some(kept) = backlog.next()
         {
-            links
-                .send(link, &Down::Entry { entry: kept.entry.clone(), check: wire::check(kept.chain), unproven: None });
-            (sent, feed.cursor) = (sent + kept.bytes, feed.cursor + 1);
+            links.send(link, &Down::Entry { entry: kept.entry(), check: wire::check(kept.chain), unproven: None });
+            (sent, feed.cursor) = (sent + kept.weight(), feed.cursor + 1);
         }
         feed.stage = if backlog.next().is_some() { Stage::CatchingUp } else { Stage::Live };
         if matches!(feed.stage, Stage::CatchingUp) {
