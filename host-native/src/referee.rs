@@ -143,7 +143,7 @@ impl Referees for WasmReferees {
         };
         // The room learns of a failure here as the link closes.
         if let Err(error) = thread::Builder::new().name("phalanx-referee".into()).spawn(work) {
-            tracing::error!(?room, %error, "cannot start a thread for the referee");
+            tracing::error!(room, %error, "cannot start a thread for the referee");
         }
     }
 }

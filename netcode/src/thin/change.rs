@@ -25,8 +25,9 @@ pub(super) enum Change {
     Hide { part: u32, column: u32, hidden: bool },
     /// The stored forms of some fields or cells.
     Fields { part: u32, column: u32, rows: Runs, bytes: Vec<u8> },
-    /// For some points: what to add to each now, and what to add in every turn from now on.
-    Courses { part: u32, column: u32, rows: Runs, courses: Vec<(Point, Point)> },
+    /// For some points: what to add to each now, and what to add in every turn from now on. `shifts` has the
+    /// low bits that each of the two is sent without.
+    Courses { part: u32, column: u32, rows: Runs, shifts: (u8, u8), courses: Vec<(Point, Point)> },
     /// A value's encoding; none if it is hidden.
     Value { part: u32, bytes: Option<Vec<u8>> },
     /// Encoded keys of a map, each with its value or else removed.

@@ -223,13 +223,13 @@ impl Picture {
                     fields.copy_from_slice(left.split_off(..fields.len()).ok_or_else(misfit)?);
                 }
             }
-            (Change::Courses { column, rows, courses, .. }, Part::Table(sheets)) => {
+            (Change::Courses { column, rows, shifts, courses, .. }, Part::Table(sheets)) => {
                 let sheet = sheets.get_mut(*column as usize).filter(|sheet| !sheet.hidden).ok_or_else(misfit)?;
                 let held = sheet.courses.as_mut().ok_or_else(misfit)?;
                 held.resize(sheet.rows, [0; 2]);
                 for (row, &(jump, course)) in rows.below(sheet.rows)?.flatten().zip(courses) {
-                    shift(&mut sheet.bytes[row * sheet.size..], jump);
-                    held[row] = course;
+                    shift(&mut sheet.bytes[row * sheet.size..], jump.map(|bits| bits.wrapping_shl(shifts.0.into())));
+                    held[row] = course.map(|bits| bits.wrapping_shl(shifts.1.into()));
                 }
             }
             (Change::Value { bytes, .. }, Part::Value(value)) => {
@@ -294,7 +294,7 @@ impl Picture {
                     Change::Hide { part, column, hidden: true }
                 } else if sheet.has_courses() {
                     let courses = (0..sheet.rows).map(|row| (point(sheet.field(row)), sheet.course(row)));
-                    Change::Courses { part, column, rows, courses: courses.collect() }
+                    Change::Courses { part, column, rows, shifts: (0, 0), courses: courses.collect() }
                 } else {
                     Change::Fields { part, column, rows, bytes: sheet.bytes.clone() }
                 });

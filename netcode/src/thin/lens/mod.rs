@@ -161,10 +161,8 @@ impl Lens {
         Ok((change::encode(changes)?, events))
     }
 
-    fn change(&mut self, change: Option<Change>, changes: &mut Vec<Change>) -> Result<(), Fault> {
-        change.iter().try_for_each(|change| self.picture.apply(change))?;
-        changes.extend(change);
-        Ok(())
+    fn change(&mut self, new: impl IntoIterator<Item = Change>, changes: &mut Vec<Change>) -> Result<(), Fault> {
+        new.into_iter().try_for_each(|change| self.picture.apply(&change).map(|()| changes.push(change)))
     }
 
     /// Sees which rows of a table have left and entered sight. Returns whether any row may have moved.
@@ -216,19 +214,17 @@ impl Lens {
         at: (usize, usize),
         stale: bool,
         stepped: bool,
-    ) -> Result<Option<Change>, Fault> {
+    ) -> Result<Vec<Change>, Fault> {
         let (sheet, veil) = (&self.picture.parts[at.0].sheets()[at.1], look.veils.of(at.0, at.1));
         if sheet.has_courses() || (sheet.courses.is_some() && veil.drift.is_some()) {
             let (column, names) = (&look.scene.parts[at.0][at.1], &mut self.names[at.0]);
             let points =
                 names.rows.iter().map(|row| (!veil.hides(row.source)).then(|| point(column.field(row.source))));
-            let (rows, courses) =
-                steer::steer(sheet, points, names.trails.entry(at.1).or_default(), veil.drift, stepped);
-            let (part, column) = (at.0 as u32, at.1 as u32);
-            return Ok((!rows.is_empty()).then_some(Change::Courses { part, column, rows, courses }));
+            let trails = names.trails.entry(at.1).or_default();
+            return Ok(steer::steer((at.0 as u32, at.1 as u32), sheet, points, trails, veil.drift, stepped));
         }
         let rows = self.names[at.0].rows.iter().map(|row| row.source).enumerate();
-        if stale { self.fields(look, at, rows) } else { Ok(None) }
+        if stale { self.fields(look, at, rows).map(Vec::from_iter) } else { Ok(Vec::new()) }
     }
 
     /// The change for those of some rows that differ. Each is given as a row of the picture and one of the world.

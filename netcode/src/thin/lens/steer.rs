@@ -1,7 +1,7 @@
 //! Dead reckoning: the client moves points on by itself, and is corrected only when one has strayed.
 
 use crate::thin::{
-    change::{Point, Runs},
+    change::{Change, Point},
     picture::{Sheet, point},
 };
 
@@ -10,6 +10,10 @@ const STEADY_SHARE: u32 = 32;
 
 /// The turns over which unsteady steps, as in a crowd, are averaged.
 const SMOOTHING_TURNS: i32 = 8;
+
+/// The bits below the tolerance's highest that a correction on the move keeps, of its jump and of its course. That nearly
+/// halves its bytes, and a straight walk still takes 500 turns to stray.
+const KEPT_BITS: (u32, u32) = (5, 8);
 
 /// How a point has moved while in sight.
 #[derive(Clone, Copy)]
@@ -46,16 +50,17 @@ impl Trail {
     }
 }
 
-/// The rows of `sheet` that need correcting, each with its jump and its new course. `points` has each row's true
-/// place, unless that is hidden. With no tolerance, all are put right and stand still.
+/// The corrections for a column of a table: rough ones for points that move, and exact ones for those that stand.
+/// `points` has each row's true place, unless that is hidden. With no tolerance, all are put right and stand still.
 pub(super) fn steer(
+    (part, column): (u32, u32),
     sheet: &Sheet,
     points: impl Iterator<Item = Option<Point>>,
     trails: &mut Vec<Option<Trail>>,
     tolerance: Option<u32>,
     stepped: bool,
-) -> (Runs, Vec<(Point, Point)>) {
-    let (mut rows, mut courses) = (Vec::new(), Vec::new());
+) -> Vec<Change> {
+    let (mut rough, mut exact) = (Vec::new(), Vec::new());
     trails.resize(sheet.rows, None);
     for (row, (at, trail)) in points.zip(trails).enumerate() {
         let (tolerance, at) = (tolerance.filter(|_| at.is_some()), at.unwrap_or_default());
@@ -65,10 +70,18 @@ pub(super) fn steer(
             _ => *trail = tolerance.map(|_| Trail::new(at)),
         }
         let (jump, Trail { pace, rests, .. }) = (minus(at, point(sheet.field(row))), trail.unwrap_or(Trail::new(at)));
-        if reach(jump) > tolerance.unwrap_or(0) || (rests && (reach(jump) > 0 || reach(sheet.course(row)) > 0)) {
-            rows.push(row);
-            courses.push((jump, pace));
+        if rests && (reach(jump) > 0 || reach(sheet.course(row)) > 0) {
+            exact.push((row, jump, pace));
+        } else if reach(jump) > tolerance.unwrap_or(0) {
+            rough.push((row, jump, pace));
         }
     }
-    (rows.into_iter().collect(), courses)
+    let shift = |kept: u32| tolerance.and_then(u32::checked_ilog2).unwrap_or(0).saturating_sub(kept) as u8;
+    let round = |point: Point, shift: u8| point.map(|bits| bits.wrapping_add((1 << shift) >> 1) >> shift);
+    let lists = [(rough, (shift(KEPT_BITS.0), shift(KEPT_BITS.1))), (exact, (0, 0))];
+    let changes = lists.into_iter().filter(|(list, _)| !list.is_empty()).map(|(list, shifts)| {
+        let courses = list.iter().map(|&(_, jump, pace)| (round(jump, shifts.0), round(pace, shifts.1))).collect();
+        Change::Courses { part, column, rows: list.iter().map(|correction| correction.0).collect(), shifts, courses }
+    });
+    changes.collect()
 }
