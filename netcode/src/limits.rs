@@ -33,9 +33,9 @@ pub const MAX_LOG_BYTES: usize = 32 << 20;
 /// Entries that a client keeps even when nothing needs them: enough to give a relay the tail that a power cut took.
 pub const KEPT_ENTRIES: u64 = 4096;
 
-/// Entries that a room keeps even when nothing needs them: enough for a client to pick up after a minute's outage at 20
-/// turns a second. With their prints they are most of a small room's memory.
-pub const ROOM_ENTRIES: u64 = 1280;
+/// Entries that a room keeps even when nothing needs them: enough for a client to pick up after half a minute's outage
+/// at 20 turns a second. With their prints they are most of a small room's memory.
+pub const ROOM_ENTRIES: u64 = 600;
 
 /// Bytes of past entries that a joiner is sent before it must ask for more, well within a link's send queue.
 pub const BACKLOG_WINDOW: usize = 256 << 10;

@@ -135,9 +135,11 @@ impl Log {
     fn drop_oldest(&mut self) {
         self.base.append(&self.kept(0).entry()).expect("the head took this entry in");
         self.dropped = self.marks.pop_front().map_or(0, |(end, _)| end);
-        // A new allocation, so that the memory of a burst of large commands is given back.
-        if self.dropped > self.encoded.len() / 2 {
-            self.encoded = self.encoded[self.dropped..].to_vec();
+        if self.dropped > self.encoded.len() / 4 {
+            // A new allocation gives back the memory of a burst of large commands. It has room until the next time.
+            let mut encoded = Vec::with_capacity((self.encoded.len() - self.dropped) / 2 * 3);
+            encoded.extend_from_slice(&self.encoded[self.dropped..]);
+            self.encoded = encoded;
             self.marks.iter_mut().for_each(|(end, _)| *end -= self.dropped);
             self.dropped = 0;
         }
