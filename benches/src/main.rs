@@ -12,6 +12,7 @@ mod report;
 mod sample;
 mod server;
 mod tables;
+mod thin;
 mod traffic;
 
 use std::{
@@ -29,7 +30,7 @@ use self::report::{Measure, Row};
 type Run = fn(&mut Vec<Row>) -> Result<()>;
 
 /// Each measure's name, what it measures, and what adds its rows.
-const MEASURES: [(&str, &str, Run); 21] = [
+const MEASURES: [(&str, &str, Run); 22] = [
     ("checkpoint", "checkpoint + print", tables::checkpoint),
     ("restore", "restore a checkpoint", tables::restore),
     ("pass", "one pass over a table, checkpoints off", tables::pass),
@@ -51,6 +52,7 @@ const MEASURES: [(&str, &str, Run); 21] = [
     ("rooms", "500 rooms of 4 at 20 Hz: turns, CPU, memory and payload", load::rooms),
     ("crowd", "one room with 128 seats and 500 observers", load::crowd),
     ("abuse", "healthy rooms beside clients that flood, never read, stall or send rubbish", load::abuse),
+    ("thin", "bytes to a thin client with 1,000 units marching in its sight", thin::marching),
 ];
 
 /// Measures Phalanx beside its floors and its peers.
