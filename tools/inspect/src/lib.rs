@@ -5,6 +5,7 @@ pub mod files;
 mod offline;
 mod script;
 mod typescript;
+#[cfg(feature = "verify")]
 pub mod verify;
 
 use phalanx_core::{DecodeError, Fault};

@@ -1,0 +1,3 @@
+#![no_main]
+
+phalanx_fuzz::program!(description);
