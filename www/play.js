@@ -85,10 +85,10 @@ function follow(session) {
   match.on('notice', ({ text }) => toast(sentence(text)));
   match.on('reconnected', () => announce('The connection is back.'));
   match.on('diverged', () => announce('The match went on from an earlier turn, so your latest orders may be lost.'));
-  for (const type of /** @type {const} */ (['lobby', 'start'])) {
-    const stop = match.on(type, ({ rules }) => {
+  for (const type of /** @type {const} */ (['lobby', 'start', 'waiting'])) {
+    const stop = match.on(type, (news) => {
       stop();
-      followPreset(session, rules);
+      if ('rules' in news) followPreset(session, news.rules);
       if (wish.partner) attempt(import('./play/partner.js').then(({ seatPartner }) => seatPartner(session)));
     });
   }

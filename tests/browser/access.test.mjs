@@ -1,4 +1,4 @@
-// Who gets into a room: by a ticket, a password or a seat's token.
+// Who gets into a room, by a ticket, a password or a seat's token, and what the page says of a relay's limits.
 
 import assert from 'node:assert/strict';
 import { createHmac, randomBytes } from 'node:crypto';
@@ -61,4 +61,10 @@ test('a private room is not listed, and opens to its password or to a token in a
   const id = await again.evaluate(async () => (await import('./play.js')).match.id);
   await again.goto(`http://${address}/replay.html?match=${id}&room=club`);
   await again.locator('#viewer').waitFor();
+});
+
+test("a full disk pauses the match, and the page gives the relay's reason", bounded, async (t) => {
+  const [{ address }, page] = [await server(t, 'serve', { flags: ['--disk-bytes', '4KiB', '--disk-check', '100ms'] }), await newPage(t)];
+  await page.goto(dotsUrl(address, { room: 'brim', seats: 1, rate: 200, snapshotEvery: 10 }));
+  await shows(page, '#banner p', "The relay has paused the match: the relay's disk is full.");
 });

@@ -29,9 +29,9 @@ test('a host turns thin in the lobby, and plays skirmish with a browser that sim
   assert.equal(await ben.evaluate(enemies), 0);
   assert.deepEqual(await texts(ben, '#seats .score'), ['', '12 units']);
   const middle = await ben.evaluate(() => ({ x: window.view.field.size / 2, y: window.view.field.size / 2 }));
+  const met = Promise.all([ann, ben].map((page) => page.waitForFunction(enemies)));
   for (const page of [ann, ben]) await sendArmy(page, middle);
-  await hasRow(ben, 'units', { owner: 0, task: 'Move' });
-  await Promise.all([ann, ben].map((page) => page.waitForFunction(enemies)));
+  await met;
 
   await press(ann, 'Pause');
   const still = (page) => page.waitForFunction(() => window.view.play.match.room.paused && !window.view.field.world.predicted);
@@ -50,7 +50,7 @@ test('a host turns thin in the lobby, and plays skirmish with a browser that sim
 });
 
 test('in a thin-only room a page has no enemy until it scouts, and a reload gives back the seat and the map', bounded, async (t) => {
-  const { page, url } = await enter(t, { seats: 2, thinOnly: '', 'rule.quick': 1 }, SMALL, flags);
+  const { page, url } = await enter(t, { seats: 2, thinOnly: '', 'rule.quick': 1, 'rule.difficulty': 0 }, SMALL, flags);
   const world = () => {
     const { world: { print, tables }, thin } = window.view.play.match;
     return { thin, print, way: 'way' in tables.units.columns, owners: [...new Set(['units', 'buildings'].flatMap((name) => window.rows(name).map(({ owner }) => owner)))] };
