@@ -152,6 +152,10 @@ pub const MAX_RECORD_BYTES: usize = u32::MAX as usize;
 /// How many times its size in a file a snapshot may be once unpacked. LZ4 reaches no more, so a higher claim is false.
 pub const MAX_COMPRESSION_RATIO: u64 = 255;
 
+/// How many times its packed size a client's save may be, besides [`MAX_LOG_BYTES`] of entries. Its world is compressed
+/// already, so a few bytes cannot make a room unpack gigabytes.
+pub const HISTORY_RATIO: u64 = 4;
+
 /// An observer's prints that wait for the seats' verdict. Later ones go unchecked until there is room.
 pub const MAX_UNCHECKED_PRINTS: usize = 64;
 

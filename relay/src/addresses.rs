@@ -21,6 +21,10 @@ use crate::{
 pub(crate) const FORWARDED_FOR: &str = "x-forwarded-for";
 
 const MINUTE: Duration = Duration::from_secs(60);
+const HOUR: Duration = Duration::from_secs(3600);
+
+/// What the rooms of an address that has used up its bytes are told.
+pub(crate) const STORED_TOO_MUCH: &str = "the rooms of this one's address have stored too much in the last hour";
 
 /// What is held for a while, and counted in all and for each address.
 #[derive(Clone, Copy)]
@@ -29,13 +33,15 @@ pub(crate) enum Held {
     /// A connection that is over a limit, and only there to be told so.
     Refusal,
     Room,
+    Referee,
 }
 
-/// What an address may do so often a minute.
+/// What an address may do so often a minute, or an hour.
 #[derive(Clone, Copy)]
 pub(crate) enum Rationed {
     Passwords,
     StoreRequests,
+    StoredBytes,
 }
 
 /// Which counts a [`Place`] is in. A proxy's connection is only in the total, and each request on it only in the count
@@ -62,15 +68,15 @@ pub(crate) struct Addresses {
 
 #[derive(Default)]
 struct Counts {
-    total: [usize; 3],
+    total: [usize; 4],
     each: HashMap<IpAddr, Record>,
 }
 
 #[derive(Default)]
 struct Record {
-    held: [usize; 3],
+    held: [usize; 4],
     /// When each ration will be whole again.
-    rested: [Option<Instant>; 2],
+    rested: [Option<Instant>; 3],
 }
 
 /// A connection's or a room's place within the limits. Dropping it gives that back.
@@ -118,6 +124,7 @@ impl Addresses {
             Held::Connection => ("connections", connections, "connections_per_address", connections_per_address),
             Held::Refusal => ("refusals", REFUSALS, "refusals", REFUSALS_PER_ADDRESS),
             Held::Room => ("rooms", rooms, "rooms_per_address", rooms_per_address),
+            Held::Referee => ("referees", usize::MAX, "referees_per_address", self.limits.referees_per_address),
         };
         let (address, index, mut counts) = (group(address), what as usize, lock(&self.counts));
         if scope != Scope::Total && counts.each.get(&address).is_some_and(|record| record.held[index] >= each) {
@@ -137,25 +144,33 @@ impl Addresses {
         self.metrics.rooms.set(total[Held::Room as usize] as i64);
     }
 
-    /// How long an address takes to earn one more.
-    fn price(&self, what: Rationed) -> Duration {
-        match what {
-            Rationed::Passwords => MINUTE / self.limits.password_attempts,
-            Rationed::StoreRequests => MINUTE / self.limits.store_requests,
-        }
+    /// How long an address takes to earn so many more, and to earn the whole ration.
+    fn price(&self, what: Rationed, count: u64) -> (Duration, Duration) {
+        let (ration, period) = match what {
+            Rationed::Passwords => (self.limits.password_attempts.into(), MINUTE),
+            Rationed::StoreRequests => (self.limits.store_requests.into(), MINUTE),
+            Rationed::StoredBytes => (self.limits.stored_bytes_per_address, HOUR),
+        };
+        let nanos = period.as_nanos() * u128::from(count) / u128::from(ration);
+        (Duration::from_nanos(nanos.try_into().unwrap_or(u64::MAX)), period)
     }
 
     /// Whether an address has any of a ration left.
     pub fn has(&self, address: IpAddr, what: Rationed) -> bool {
         let rested = lock(&self.counts).each.get(&group(address)).and_then(|record| record.rested[what as usize]);
-        rested.is_none_or(|rested| rested + self.price(what) <= Instant::now() + MINUTE)
+        let (price, period) = self.price(what, 1);
+        rested.is_none_or(|rested| rested + price <= Instant::now() + period)
     }
 
     /// Takes one from a ration, even if none is left: guesses that were made all at once are paid for afterwards.
     pub fn charge(&self, address: IpAddr, what: Rationed) {
+        self.charge_many(address, what, 1);
+    }
+
+    pub fn charge_many(&self, address: IpAddr, what: Rationed, count: u64) {
         let (now, mut counts) = (Instant::now(), lock(&self.counts));
         let rested = &mut counts.each.entry(group(address)).or_default().rested[what as usize];
-        *rested = Some(rested.map_or(now, |rested| rested.max(now)) + self.price(what));
+        *rested = Some(rested.map_or(now, |rested| rested.max(now)) + self.price(what, count).0);
     }
 
     /// Like [`has`](Self::has), and a no is counted as a refusal.
@@ -166,6 +181,7 @@ impl Addresses {
         let (limit, reason) = match what {
             Rationed::Passwords => ("password_attempts", "too many wrong passwords came from your address"),
             Rationed::StoreRequests => ("store_requests", "your address has asked for too many stored files"),
+            Rationed::StoredBytes => ("stored_bytes_per_address", STORED_TOO_MUCH),
         };
         self.metrics.refused(limit, address);
         Err(Over { limit, reason: format!("{reason}; wait a minute") })
@@ -179,7 +195,7 @@ impl Addresses {
     /// Forgets the addresses that hold nothing and owe nothing.
     pub fn tidy(&self) {
         let (now, each) = (Instant::now(), &mut lock(&self.counts).each);
-        each.retain(|_, record| record.held != [0; 3] || record.rested.iter().flatten().any(|&rested| rested > now));
+        each.retain(|_, record| record.held != [0; 4] || record.rested.iter().flatten().any(|&rested| rested > now));
         each.shrink_to(4 * each.len());
     }
 }

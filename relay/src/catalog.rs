@@ -31,6 +31,8 @@ pub(crate) struct Catalog {
     pub used: AtomicU64,
     index: Mutex<Index>,
     pins: Pins,
+    /// The room that each id of a live match or lobby belongs to.
+    reserved: Reserved,
     /// Held from the look at a file's pins until it is deleted.
     deleting: Mutex<()>,
 }
@@ -103,11 +105,32 @@ impl Drop for Pin {
     }
 }
 
+type Reserved = Arc<Mutex<BTreeMap<MatchId, Arc<str>>>>;
+
+/// While it lives, no other room can begin a match with this id.
+pub(crate) struct Reservation {
+    reserved: Reserved,
+    pub id: MatchId,
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        lock(&self.reserved).remove(&self.id);
+    }
+}
+
 impl Catalog {
     pub fn open(store: Box<dyn Store>) -> io::Result<Self> {
         let mut items = store.list()?;
         let used = AtomicU64::new(items.iter().map(|item| item.bytes).sum());
-        let catalog = Self { store, used, index: Mutex::default(), pins: Pins::default(), deleting: Mutex::default() };
+        let catalog = Self {
+            store,
+            used,
+            index: Mutex::default(),
+            pins: Pins::default(),
+            reserved: Reserved::default(),
+            deleting: Mutex::default(),
+        };
         items.sort_by_key(|item| (!matches!(item.key, Key::Journal(_)), item.modified));
         for Item { key, modified, .. } in items {
             match key {
@@ -157,11 +180,14 @@ impl Catalog {
     }
 
     pub fn put(&self, key: Key, bytes: &[u8]) -> io::Result<()> {
-        if !matches!(key, Key::Asset(_)) || !self.has(key)? {
-            self.store.put(key, bytes)?;
-            self.used.fetch_add(bytes.len() as u64, Relaxed);
-        }
-        Ok(())
+        if matches!(key, Key::Asset(_)) && self.has(key)? { Ok(()) } else { self.put_anew(key, bytes) }
+    }
+
+    /// Writes even an asset that is there, so that it counts as new.
+    pub fn put_anew(&self, key: Key, bytes: &[u8]) -> io::Result<()> {
+        let _pin = self.pin(key);
+        let added = if matches!(key, Key::Asset(_)) && self.has(key)? { 0 } else { bytes.len() as u64 };
+        self.store.put(key, bytes).map(|()| _ = self.used.fetch_add(added, Relaxed))
     }
 
     pub fn pin(&self, key: Key) -> Pin {
@@ -368,10 +394,19 @@ impl Catalog {
         waiting.map(|(room, (booking, _))| (room.clone(), booking.clone())).collect()
     }
 
+    pub fn reserve(&self, id: MatchId, room: &Arc<str>) -> Option<Reservation> {
+        let mut reserved = lock(&self.reserved);
+        let btree_map::Entry::Vacant(free) = reserved.entry(id) else { return None };
+        free.insert(room.clone());
+        Some(Reservation { reserved: self.reserved.clone(), id })
+    }
+
     /// Whether a match that begins in `room` may have this id. A client that restores a match chooses it.
     pub fn is_free(&self, id: MatchId, room: &str) -> bool {
+        let is_own = lock(&self.reserved).get(&id).is_some_and(|owner| **owner == *room);
         let index = lock(&self.index);
-        !index.matches.contains_key(&id)
+        is_own
+            && !index.matches.contains_key(&id)
             && index.bookings.iter().all(|(booked, (booking, _))| booking.id() != id || booked == room)
     }
 }

@@ -40,7 +40,7 @@ mod tls;
 use std::{
     io,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use bytes::Bytes;
@@ -86,6 +86,9 @@ struct Shared {
     room_readers: Semaphore,
     syncs: Semaphore,
     referees: Arc<Semaphore>,
+    /// A permit for each byte that uploads may hold.
+    arriving: Arc<Semaphore>,
+    started: SystemTime,
     /// Held while a booking is made or undone.
     booking: tokio::sync::Mutex<()>,
     /// Whether the relay is stopping. Whatever has something left to send holds a receiver.
@@ -110,6 +113,8 @@ impl Relay {
             room_readers: Semaphore::new(limits.store_readers),
             syncs: Semaphore::new(limits::SYNCS),
             referees: Arc::new(Semaphore::new(limits.referees)),
+            arriving: Arc::new(Semaphore::new(limits.upload_bytes.min(Semaphore::MAX_PERMITS as u64) as usize)),
+            started: SystemTime::now(),
             booking: tokio::sync::Mutex::default(),
             stopping: watch::Sender::new(false),
             config,
@@ -159,6 +164,11 @@ impl Shared {
 
     fn limits(&self) -> &Limits {
         &self.config.limits
+    }
+
+    /// Whether the players of what was last played at this time may be about to come back.
+    fn is_recent(&self, played: SystemTime) -> bool {
+        played.max(self.started).elapsed().unwrap_or_default() < self.limits().keep_at_least
     }
 
     /// Does work on the store, on a thread that may block.

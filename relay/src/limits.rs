@@ -24,6 +24,8 @@ pub struct Limits {
     /// Bytes that may wait for one client besides the largest message, so that one which never reads costs bounded
     /// memory. Beyond that its link is dropped.
     pub send_queue_bytes: usize,
+    /// Bytes of snapshots, saves and modules that are arriving, in all. Each is held in memory until it is whole.
+    pub upload_bytes: u64,
     /// Connections of all kinds. Each takes a file descriptor.
     pub connections: usize,
     /// Connections from one address, so that one machine cannot take them all. A browser makes up to eight, and a
@@ -36,6 +38,9 @@ pub struct Limits {
     pub rooms_per_address: usize,
     /// Referees at once. Each takes a thread, and the memory of its game.
     pub referees: usize,
+    /// Referees of the rooms that one address has opened, so that one machine cannot take them all. Booked rooms do
+    /// not count.
+    pub referees_per_address: usize,
     /// How long an HTTP connection stays open with no request.
     pub keep_alive: Duration,
     /// Wrong passwords and admin tokens a minute from one address: enough for typing errors, and too few for guessing.
@@ -51,13 +56,19 @@ pub struct Limits {
     pub disk_bytes: u64,
     /// Free bytes that the relay leaves on the store's disk, for the system and for pausing in good order.
     pub disk_reserve_bytes: u64,
+    /// Bytes in one journal, so that one match cannot push out all others. A match that would have more is closed.
+    pub journal_bytes: u64,
+    /// Bytes an hour that the rooms which one address has opened may store, so that many matches cannot either.
+    /// Beyond that they pause, and no more begin. Booked rooms do not count.
+    pub stored_bytes_per_address: u64,
     /// How long a match is kept after it was last played, with its reports and its result, and how long an upload is
     /// kept that no match needs. Zero is for ever.
     pub keep_for: Duration,
-    /// The share of `disk_bytes` above which the oldest are deleted early, so that rooms need not pause. With 100,
-    /// nothing is deleted to make room.
+    /// The share of `disk_bytes` above which the oldest are deleted early, so that rooms need not pause. So they are
+    /// when less than twice the reserve is free. With 100, nothing is deleted to make room.
     pub keep_percent: u8,
-    /// What was written this lately is never deleted. Its players may be about to come back.
+    /// What was played this lately is never deleted, nor anything this soon after the relay's start. Its players may
+    /// be about to come back.
     pub keep_at_least: Duration,
     /// How often the disk is looked at, and a write is tried again that it had no room for.
     pub disk_check: Duration,
@@ -65,17 +76,21 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
+        let mut room = RoomLimits::default();
+        room.snapshot_bytes = SNAPSHOT_BYTES;
         Self {
-            room: RoomLimits::default(),
+            room,
             message_bytes: MAX_CLIENT_MESSAGE_BYTES,
             message_rate: 20_000,
             byte_rate: 32 << 20,
             send_queue_bytes: 4 << 20,
+            upload_bytes: 1 << 30,
             connections: 10_000,
             connections_per_address: 256,
             rooms: 2000,
             rooms_per_address: 64,
             referees: 64,
+            referees_per_address: 8,
             keep_alive: Duration::from_secs(15),
             password_attempts: 10,
             store_requests: 600,
@@ -84,6 +99,8 @@ impl Default for Limits {
             disk_bytes: 10 << 30,
             disk_reserve_bytes: 256 << 20,
             keep_for: Duration::from_secs(30 * 24 * 3600),
+            journal_bytes: 2 << 30,
+            stored_bytes_per_address: 2 << 30,
             keep_percent: 80,
             keep_at_least: Duration::from_secs(600),
             disk_check: Duration::from_secs(1),
@@ -108,6 +125,10 @@ impl Limits {
             ("rooms", self.rooms as u64, 1, count),
             ("rooms_per_address", self.rooms_per_address as u64, 1, count),
             ("referees", self.referees as u64, 1, count),
+            ("referees_per_address", self.referees_per_address as u64, 1, count),
+            ("upload_bytes", self.upload_bytes, self.room.snapshot_bytes.max(self.room.asset_bytes), 1 << 40),
+            ("journal_bytes", self.journal_bytes, 4096, u64::MAX),
+            ("stored_bytes_per_address", self.stored_bytes_per_address, 4096, u64::MAX),
             ("password_attempts", self.password_attempts.into(), 1, u64::MAX),
             ("store_requests", self.store_requests.into(), 1, u64::MAX),
             ("store_readers", self.store_readers as u64, 1, count),
@@ -135,6 +156,12 @@ impl Limits {
         }
     }
 }
+
+/// The default for a snapshot. It takes a world of some millions of entities, and a relay may hold one for each room.
+const SNAPSHOT_BYTES: u64 = 256 << 20;
+
+/// Live rooms that are listed in passing. A longer list counts as a request that reads the store.
+pub(crate) const CHEAP_ROOMS: usize = 100;
 
 /// Connections over a limit that are kept open to be told so. Any more are closed without a word.
 pub(crate) const REFUSALS: usize = 256;

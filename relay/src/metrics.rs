@@ -94,12 +94,17 @@ impl Metrics {
     /// A limit has refused, dropped or slowed a client.
     pub fn refused(&self, limit: &'static str, address: IpAddr) {
         self.refused_room(limit);
-        let (now, mut logged) = (Instant::now(), lock(&self.logged));
-        if logged.get(limit).is_none_or(|&last| now >= last + LOG_PAUSE) {
-            logged.insert(limit, now);
-            drop(logged);
+        if self.may_log(limit) {
             tracing::warn!(limit, %address, "a client ran into a limit");
         }
+    }
+
+    /// Whether a line of this kind is due, of those that clients can cause at will.
+    pub fn may_log(&self, kind: &'static str) -> bool {
+        let (now, mut logged) = (Instant::now(), lock(&self.logged));
+        let due = logged.get(kind).is_none_or(|&last| now >= last + LOG_PAUSE);
+        logged.extend(due.then_some((kind, now)));
+        due
     }
 
     /// A limit has refused a room something. The room logs that.

@@ -29,16 +29,17 @@ pub(crate) async fn keep(shared: &Arc<Shared>) {
         for _ in 0..CHECKS_PER_SWEEP {
             tokio::time::sleep(check).await;
             // A sweep also finds what somebody has deleted by hand.
-            if is_crowded(shared) || shared.disk.is_full() {
+            if is_crowded(shared, shared.metrics.disk_free_bytes.get().try_into().ok()) || shared.disk.is_full() {
                 break;
             }
         }
     }
 }
 
-fn is_crowded(shared: &Shared) -> bool {
+fn is_crowded(shared: &Shared, free: Option<u64>) -> bool {
     let (limits, used) = (shared.limits(), u128::from(shared.catalog.used.load(Relaxed)));
-    limits.keep_percent < 100 && used * 100 > u128::from(limits.disk_bytes) * u128::from(limits.keep_percent)
+    let near_quota = used * 100 > u128::from(limits.disk_bytes) * u128::from(limits.keep_percent);
+    limits.keep_percent < 100 && (near_quota || free.is_some_and(|free| free / 2 < limits.disk_reserve_bytes))
 }
 
 fn sweep(shared: &Shared) -> io::Result<()> {
@@ -48,7 +49,7 @@ fn sweep(shared: &Shared) -> io::Result<()> {
     let is_due = |written: SystemTime, for_room: bool| {
         let age = now.duration_since(written).unwrap_or_default();
         let old = !limits.keep_for.is_zero() && age > limits.keep_for;
-        age >= limits.keep_at_least && (old || for_room && is_crowded(shared))
+        !shared.is_recent(written) && (old || for_room && is_crowded(shared, catalog.store.free().ok()))
     };
     // An asset is pinned while a kept match, a booking or a live room needs it.
     let delete_if_due = |asset: &Item| -> io::Result<bool> {
@@ -69,10 +70,9 @@ fn sweep(shared: &Shared) -> io::Result<()> {
     matches.sort_by_cached_key(|(_, files)| written(files));
     for (id, mut files) in matches {
         let (stored, has) = (catalog.find(id), |key| files.iter().any(|file| file.key == key));
+        let played = stored.as_ref().map_or(written(&files), |stored| stored.played.max(written(&files)));
         // A journal that cannot be read is left alone, and a booking that waits is too small to make room.
-        if stored.is_none() && has(Key::Journal(id))
-            || !is_due(written(&files), stored.is_some() || !has(Key::Booking(id)))
-        {
+        if stored.is_none() && has(Key::Journal(id)) || !is_due(played, stored.is_some() || !has(Key::Booking(id))) {
             continue;
         }
         // The journal goes first, so that no crash leaves it without its passwords.
@@ -81,7 +81,7 @@ fn sweep(shared: &Shared) -> io::Result<()> {
             && let Some(stored) = stored
         {
             shared.metrics.deleted_matches.inc();
-            tracing::info!(room = ?stored.facts.room, %id, "deleted an old match");
+            tracing::info!(room = &*stored.facts.room, %id, "deleted an old match");
             for key in stored.facts.game.assets().map(Key::Asset) {
                 if assets.get(&key).map_or(Ok(false), delete_if_due)? {
                     assets.remove(&key);

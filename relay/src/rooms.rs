@@ -54,6 +54,10 @@ impl Rooms {
         lock(&self.open).iter().filter_map(|(name, room)| Some((name.clone(), room.listing.clone()?))).collect()
     }
 
+    pub fn count(&self) -> usize {
+        lock(&self.open).len()
+    }
+
     pub fn find(&self, name: &str) -> Option<Arc<Listing>> {
         lock(&self.open).get(name)?.listing.clone()
     }
@@ -125,7 +129,7 @@ pub(crate) fn enter(shared: &Arc<Shared>, name: &str, socket: Socket, address: I
             open.insert(name.clone(), Handle { inputs: sender, listing: None });
             let _running = shared.rooms.running.subscribe();
             drop(open);
-            task::spawn(Tenancy { shared: shared.clone(), name, inputs, ended: false, _running }, place);
+            task::spawn(Tenancy { shared: shared.clone(), name, inputs, ended: false, _running }, address, place);
         }
         Err(over) => {
             drop(open);

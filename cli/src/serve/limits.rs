@@ -41,6 +41,7 @@ impl LimitFlags {
                 ("message-rate", Count(&mut relay.message_rate), "Messages that are read from a client in a second"),
                 ("byte-rate", Size(&mut relay.byte_rate), "Bytes that are read from a client in a second"),
                 ("send-queue-bytes", Size(&mut relay.send_queue_bytes), "What may wait for a client before it is dropped"),
+                ("upload-bytes", Size(&mut relay.upload_bytes), "Snapshots, saves and modules that are arriving, in all"),
                 ("password-attempts", Count(&mut relay.password_attempts), "Wrong passwords and admin tokens from one address in a minute"),
                 ("store-requests", Count(&mut relay.store_requests), "Requests for stored files and lists from one address in a minute"),
                 ("store-readers", Count(&mut relay.store_readers), "Such requests that are served at once"),
@@ -59,12 +60,15 @@ impl LimitFlags {
             ]),
             ("Limits of the referee", vec![
                 ("referees", Count(&mut relay.referees), "Rooms that have a referee at once"),
+                ("referees-per-address", Count(&mut relay.referees_per_address), "Those of rooms that one address has opened"),
                 ("referee-turn-time", Time(&mut referee.turn_time), "How long a module may take over one turn"),
                 ("referee-memory", Size(&mut referee.memory_bytes), "The memory of one room's module"),
             ]),
             ("Disk", vec![
                 ("disk-bytes", Size(&mut relay.disk_bytes), "The data folder's quota, at which rooms pause"),
                 ("disk-reserve-bytes", Size(&mut relay.disk_reserve_bytes), "Free space to leave on its file system"),
+                ("journal-bytes", Size(&mut relay.journal_bytes), "One match's journal, at which that match is closed"),
+                ("stored-bytes-per-address", Size(&mut relay.stored_bytes_per_address), "What the rooms that one address has opened may store in an hour"),
                 ("disk-check", Time(&mut relay.disk_check), "How often the disk is looked at, and a failed write tried again"),
             ]),
             ("Retention", vec![

@@ -31,7 +31,7 @@ use crate::{
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7070";
 
-/// Open files beside one for each connection and room: downloads, syncs, and connections that are being refused.
+/// Open files beside one for each connection, download and room: syncs, and connections that are being refused.
 const SPARE_FILES: usize = 300;
 
 pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
@@ -91,7 +91,8 @@ fn prepare(config: &Config, address: SocketAddr) {
     if !address.ip().is_loopback() && !tls && config.proxies.is_empty() {
         tracing::warn!("with neither --tls-cert nor --proxy, passwords and tokens cross the network in the clear");
     }
-    let wanted = config.limits.connections.saturating_add(config.limits.rooms).saturating_add(SPARE_FILES);
+    let wanted =
+        config.limits.connections.saturating_mul(2).saturating_add(config.limits.rooms).saturating_add(SPARE_FILES);
     if let Some(allowed) = process::allow_open_files(wanted as u64) {
         tracing::warn!(allowed, wanted, "the system allows too few open files for --connections and --rooms");
     }

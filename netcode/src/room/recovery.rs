@@ -19,7 +19,7 @@ use crate::{
     Denial, DenialKind, Entry, MatchId, Position,
     bulk::Packed,
     file::{Ending, Reader},
-    limits::{GATHER_WAIT, MIN_RECOVERY_WAIT, RECENT_TURNS},
+    limits::{GATHER_WAIT, HISTORY_RATIO, MAX_LOG_BYTES, MIN_RECOVERY_WAIT, RECENT_TURNS},
     wire::{Cargo, Down, Origin, Waiting, Want},
 };
 
@@ -83,6 +83,9 @@ impl Recovery {
         links: &mut Links,
     ) -> Result<(), String> {
         self.asked = None;
+        if packed.len > MAX_LOG_BYTES as u64 + HISTORY_RATIO * packed.packed_len() {
+            return Err("the history unpacks to more than any could".into());
+        }
         let bytes = packed.unpack().ok_or("the history does not unpack")?;
         let Some(member) = links.member(link) else { return Ok(()) };
         let join = member.join.clone();

@@ -25,6 +25,16 @@ impl super::Stored {
     pub fn unlocks(secrets: &[u8], password: &str) -> bool {
         Secrets::from_bytes(secrets).is_ok_and(|it| !it.passes_only && it.room == Some(it.hash(password)))
     }
+
+    /// Whether this account has a seat, going by the same bytes.
+    pub fn seats(secrets: &[u8], account: &str) -> bool {
+        Secrets::from_bytes(secrets).is_ok_and(|it| it.accounts.values().any(|seated| seated == account))
+    }
+
+    /// Whether this account was kicked, likewise.
+    pub fn bars(secrets: &[u8], account: &str) -> bool {
+        Secrets::from_bytes(secrets).map_or(true, |it| it.barred.contains(account))
+    }
 }
 
 impl Secrets {

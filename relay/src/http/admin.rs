@@ -1,6 +1,6 @@
 //! The admin API. Each route but the list has its room's name in the path, so that a load balancer can place it.
 
-use std::{io, sync::Arc};
+use std::{io, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
@@ -50,18 +50,20 @@ pub(super) async fn respond(call: &Call<'_>, request: Request<Incoming>) -> Resu
     match (&head.method, rest) {
         (&Method::GET, []) => Ok(reply::json(StatusCode::OK, &show(shared, &room).ok_or_else(no_room)?)),
         (&Method::PUT, []) => {
-            let body = read(call, body, "admin_body_bytes", shared.limits().admin_body_bytes).await?;
+            let body =
+                read(call, body, "admin_body_bytes", shared.limits().admin_body_bytes, shared.limits().room.handshake)
+                    .await?;
             let order = serde_json::from_slice(&body).map_err(|error| Problem::bad(error.to_string()))?;
-            tracing::info!(?room, %address, "an admin books a room");
+            tracing::info!(room = &*room, %address, "an admin books a room");
             finished(book(shared.clone(), room, order)).await
         }
         (&Method::DELETE, []) => {
-            tracing::info!(?room, %address, "an admin closes a room");
+            tracing::info!(room = &*room, %address, "an admin closes a room");
             finished(close(shared.clone(), room)).await
         }
         (&Method::DELETE, ["seats", seat]) => {
             let seat = seat.parse().map_err(|_| Problem::bad("a seat is a number from 0"))?;
-            tracing::info!(?room, seat, %address, "an admin removes a player");
+            tracing::info!(room = &*room, seat, %address, "an admin removes a player");
             show(shared, &room).ok_or_else(no_room)?;
             let kicked = shared.rooms.ask(&room, |answer| Input::Kick(Seat(seat), answer)).await;
             kicked.unwrap_or(Err("nobody is in the room".into())).map(|()| reply::empty()).map_err(conflict)
@@ -76,11 +78,11 @@ pub(super) async fn respond(call: &Call<'_>, request: Request<Incoming>) -> Resu
             Ok(reply::download(file, BINARY, NO_STORE))
         }
         (&Method::POST, ["packs"]) => {
-            let pack = read(call, body, "asset_bytes", MAX_ASSET_BYTES as usize).await?;
+            let pack = read(call, body, "asset_bytes", MAX_ASSET_BYTES as usize, shared.limits().room.idle).await?;
             check_disk(shared)?;
             let keep = move |shared: &Shared| {
                 let digest = Digest::of(&pack);
-                shared.catalog.put(Key::Asset(digest), &pack).map(|()| digest)
+                shared.catalog.put_anew(Key::Asset(digest), &pack).map(|()| digest)
             };
             Ok(reply::json(StatusCode::CREATED, &json!({ "digest": shared.blocking(keep).await?.to_string() })))
         }
@@ -108,7 +110,13 @@ fn check_disk(shared: &Shared) -> Result<(), Problem> {
     if shared.disk.is_full() { Err(Problem::new(StatusCode::INSUFFICIENT_STORAGE, disk::FULL)) } else { Ok(()) }
 }
 
-async fn read(call: &Call<'_>, body: Incoming, limit: &'static str, most: usize) -> Result<Bytes, Problem> {
+async fn read(
+    call: &Call<'_>,
+    body: Incoming,
+    limit: &'static str,
+    most: usize,
+    wait: Duration,
+) -> Result<Bytes, Problem> {
     let refuse = |limit, status, text: String| {
         call.shared.metrics.refused(limit, call.address);
         Problem(status, text)
@@ -117,7 +125,6 @@ async fn read(call: &Call<'_>, body: Incoming, limit: &'static str, most: usize)
     if body.size_hint().lower() > most as u64 {
         return Err(too_large());
     }
-    let wait = call.shared.limits().room.handshake;
     match tokio::time::timeout(wait, Limited::new(body, most).collect()).await {
         Ok(Ok(body)) => Ok(body.to_bytes()),
         Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),

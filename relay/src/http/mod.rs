@@ -26,7 +26,9 @@ use crate::{
     Key, STOPPING, Shared,
     addresses::{self, FORWARDED_FOR, Held, Place, Rationed, Scope},
     connection::Caller,
-    disk, lock,
+    disk,
+    limits::CHEAP_ROOMS,
+    lock,
     resource::MAX_COMPRESSED_BYTES,
     rooms::Listing,
 };
@@ -154,11 +156,9 @@ impl Call<'_> {
         match if path.is_empty() { "index.html" } else { path } {
             "matches.json" => self.archive(asker(), archive::matches).await,
             "reports.json" => self.archive(asker(), archive::reports).await,
-            "rooms.json" => {
-                // Thousands of rooms take milliseconds to list, and turns must not wait for that.
-                let asker = asker();
-                self.read(move |shared| ask(shared, asker, rooms)).await
-            }
+            // Thousands of rooms take milliseconds to list, and turns must not wait for that.
+            "rooms.json" if shared.rooms.count() > CHEAP_ROOMS => self.archive(asker(), rooms).await,
+            "rooms.json" => ask(shared, asker(), rooms),
             "games.json" => Ok(reply(StatusCode::OK, media_type(path), "no-cache", shared.site().games())),
             "relay.json" => {
                 let (referee, tickets) = (shared.config.referees.is_some(), shared.config.tickets.as_ref());

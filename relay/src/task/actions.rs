@@ -40,7 +40,7 @@ impl Task {
                         Box::pin(self.flush()).await;
                     }
                 }
-                Action::Journal(bytes) => self.scribe.push(Write::Append(bytes, 0)),
+                Action::Journal(bytes) => self.append(bytes),
                 Action::Sealed(late) => {
                     self.shared.metrics.turns.inc();
                     self.shared.metrics.seal_lateness.observe(late.as_secs_f64());
@@ -75,9 +75,7 @@ impl Task {
                 }
             }
             Action::Close(link, reason) => {
-                if let Some((reason, address)) = reason.zip(self.links.address(link)) {
-                    tracing::info!(?room, link = link.0, %address, ?reason, "closed a link");
-                }
+                reason.inspect(|reason| self.log_close(link, reason));
                 self.links.close(link);
                 self.stale = true;
             }
@@ -86,23 +84,31 @@ impl Task {
                     self.fail(&error);
                 }
             }
-            Action::Begin(_) if shared.disk.is_full() => self.refuse_match(),
             Action::Begin(header) => {
+                if self.refuses_match() {
+                    return;
+                }
+                self.reserve(header.id);
+                self.journal = Some((header.id, 0));
                 let (id, game, seats) = (header.id, &header.game.name, header.setup.seats.len());
-                tracing::info!(?room, %id, ?game, seats, "a match begins");
+                tracing::info!(room = &*room, %id, game = &**game, seats, "a match begins");
                 shared.metrics.matches.inc();
                 self.scribe.push(Write::Begin(header));
                 self.stale = true;
             }
             Action::Resume(id, len) => {
-                tracing::info!(?room, %id, "a match resumes");
+                tracing::info!(room = &*room, %id, "a match resumes");
+                self.journal = Some((id, len));
                 self.scribe.push(Write::Resume(id, len));
             }
-            Action::Secrets(id, secrets) => self.scribe.push(Write::Secrets(id, secrets)),
+            Action::Secrets(id, secrets) => {
+                self.reserve(id);
+                self.scribe.push(Write::Secrets(id, secrets));
+            }
             Action::Rebook(booking) => {
                 let name = room.clone();
                 if let Err(error) = shared.blocking(move |shared| shared.catalog.book(&name, *booking)).await {
-                    tracing::error!(?room, %error, "cannot keep the kick in the room's booking");
+                    tracing::error!(room = &*room, %error, "cannot keep the kick in the room's booking");
                 }
             }
             Action::Check(digest) => {
@@ -110,14 +116,20 @@ impl Task {
                     self.fail(&error);
                 }
             }
-            Action::Keep(digest, bytes) => self.scribe.push(Write::Asset(digest, bytes.into())),
+            Action::Keep(digest, bytes) => {
+                if self.started == Some(true) || !self.refuses_match() {
+                    self.uncharged += bytes.len() as u64;
+                    self.charge();
+                    self.scribe.push(Write::Asset(digest, bytes.into()));
+                }
+            }
             Action::Desync(desync) => {
                 shared.metrics.desyncs.inc();
-                tracing::warn!(?room, "{desync}");
+                tracing::warn!(room = &*room, "{desync}");
             }
             Action::Report(report) => {
                 let name = ReportName::from(&*report);
-                tracing::warn!(?room, report = %name, "{report}");
+                tracing::warn!(room = &*room, report = %name, "{report}");
                 shared.catalog.add_report(name, SystemTime::now());
                 self.scribe.push(Write::Report(name));
             }
@@ -125,7 +137,7 @@ impl Task {
             Action::CallReferee(game) => {
                 // It may need what a client has just uploaded.
                 self.commit().await;
-                self.referee = Some(Referee::call(shared, room, *game));
+                self.referee = Some(Referee::call(shared, room, *game, self.payer()));
             }
             Action::Referee(message) => self.referee.iter().zip([message]).for_each(|(to, message)| to.send(message)),
             Action::DismissReferee => {
@@ -135,7 +147,7 @@ impl Task {
             }
             Action::RefereeFailed(reason) => {
                 shared.metrics.referee_failures.inc();
-                tracing::warn!(?room, ?reason, "the referee has stopped");
+                tracing::warn!(room = &*room, reason = &*reason, "the referee has stopped");
             }
         }
     }
@@ -173,14 +185,14 @@ impl Task {
         if let Err(error) = self.scribe.commit().await {
             self.fail(&error);
         }
-        if self.held.is_some() != self.shared.disk.is_full() {
+        if self.held.is_some() != self.hindrance().is_some() {
             self.hold();
         }
     }
 
     fn fail(&mut self, error: &io::Error) {
         self.shared.metrics.store_errors.inc();
-        tracing::error!(room = ?self.name, %error, "the store failed");
+        tracing::error!(room = &*self.name, %error, "the store failed");
         // Clients hold all that they saw, so the match resumes if the store recovers while they retry.
         let passing = !matches!(error.kind(), io::ErrorKind::InvalidData | io::ErrorKind::AlreadyExists);
         let reason = format!("the relay cannot read or write the match's journal: {}", error.kind());
@@ -191,10 +203,28 @@ impl Task {
         });
     }
 
-    /// Sends everybody away from a match that is about to begin.
-    pub(super) fn refuse_match(&mut self) {
-        let reason = format!("{}, so no match can begin", disk::FULL);
-        self.shared.metrics.refused_room("disk");
+    /// Sends everybody away from a match that is about to begin, if it could not be stored. Returns whether it did.
+    pub(super) fn refuses_match(&mut self) -> bool {
+        self.charge();
+        let Some(hindrance) = self.hindrance() else { return false };
+        if hindrance == disk::FULL {
+            self.shared.metrics.refused_room("disk");
+        }
+        self.start_over(&Down::Denied(Denial::new(DenialKind::Limit, format!("{hindrance}, so no match can begin"))));
+        true
+    }
+
+    /// Journals records, or else closes a match whose journal they would make too long.
+    fn append(&mut self, bytes: Vec<u8>) {
+        let (most, added) = (self.shared.limits().journal_bytes, bytes.len() as u64);
+        let Some((id, len)) = &mut self.journal else { return };
+        if *len + added <= most {
+            (*len, self.uncharged) = (*len + added, self.uncharged + added);
+            return self.scribe.push(Write::Append(bytes, 0));
+        }
+        self.scribe.push(Write::Closed(*id));
+        self.shared.metrics.refused("journal_bytes", self.opener);
+        let reason = format!("the match is closed, as its journal may have at most {most} bytes");
         self.start_over(&Down::Denied(Denial::new(DenialKind::Limit, reason)));
     }
 
@@ -213,7 +243,7 @@ impl Task {
         Ok(())
     }
 
-    fn ended(&mut self, MatchResult { turn, print, winners, .. }: &MatchResult) {
+    pub(super) fn ended(&mut self, MatchResult { turn, print, winners, .. }: &MatchResult) {
         let Some(info) = self.room.info() else { return };
         let named = |seat: phalanx_core::Seat| {
             let player = info.players.iter().find(|player| player.seat == seat);
@@ -224,7 +254,7 @@ impl Task {
         let result = json!({ "id": info.id.to_string(), "room": *self.name, "game": info.game.name, "turn": turn,
             "print": print.to_string(), "ended": ended, "winners": Value::from_iter(winners.iter().copied().map(named)),
             "players": Value::from_iter(info.players.iter().map(|player| named(player.seat))) });
-        tracing::info!(room = ?self.name, id = %info.id, turn, ?winners, "a match has ended");
+        tracing::info!(room = &*self.name, id = %info.id, turn, ?winners, "a match has ended");
         self.shared.metrics.results.inc();
         self.scribe.push(Write::Result(info.id, result.to_string().into()));
         self.stale = true;

@@ -9,7 +9,11 @@ use std::{
 };
 
 use bytes::Bytes;
-use phalanx_netcode::Link;
+use phalanx_netcode::{
+    Link,
+    wire::{self, Up},
+};
+use tokio::sync::OwnedSemaphorePermit;
 
 use crate::{
     Limits, Shared, lock,
@@ -50,6 +54,8 @@ struct Peer {
     /// Whether the last flush had to wait.
     is_blocked: bool,
     messages: u64,
+    /// If it brings an upload: that one's share of the relay's memory for uploads.
+    upload: Option<OwnedSemaphorePermit>,
     _counted: Counted,
 }
 
@@ -78,6 +84,8 @@ pub(super) enum Read {
     /// Nothing more for now. The link will be woken.
     Done,
     Ended,
+    /// The relay has no memory left for its upload.
+    Crowded,
     Breach(Breach),
 }
 
@@ -95,6 +103,7 @@ impl Links {
             is_unflushed: false,
             is_blocked: false,
             messages: 0,
+            upload: None,
             _counted: Counted::new(&metrics.links),
         };
         self.peers.insert(link, Box::new(peer));
@@ -177,7 +186,15 @@ impl Links {
                 Frame::Close => break Read::Ended,
             };
             self.received = [self.received[0] + 1, self.received[1] + message.len() as u64];
-            peer.messages += 1;
+            // A room skips optional messages, so they must not hide which one is the second.
+            peer.messages += u64::from(message.first().is_none_or(|&tag| tag < wire::FIRST_OPTIONAL));
+            let reserve = |bytes: usize| shared.arriving.clone().try_acquire_many_owned(bytes as u32).ok();
+            if let Some(upload) = &mut peer.upload {
+                let Some(more) = reserve(message.len()) else { break Read::Crowded };
+                upload.merge(more);
+            } else if peer.messages <= 2 && matches!(wire::decode(message), Ok(Some(Up::Supply(..)))) {
+                peer.upload = reserve(0);
+            }
             take(message);
             break Read::Message(peer.messages <= 2);
         };

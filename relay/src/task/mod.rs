@@ -30,7 +30,7 @@ use self::{
 };
 use crate::{
     STOPPING, Shared,
-    addresses::Place,
+    addresses::{Place, Rationed, STORED_TOO_MUCH},
     catalog, disk,
     metrics::Counted,
     random,
@@ -61,6 +61,14 @@ struct Task {
     assets: Vec<catalog::Pin>,
     /// The journals that were last recalled, likewise.
     recalled: Vec<catalog::Pin>,
+    /// The id of its lobby or match, which no other room must take.
+    reserved: Option<catalog::Reservation>,
+    /// The match that is being journalled, and the bytes of its journal.
+    journal: Option<(MatchId, u64)>,
+    /// The address that opened it, the bytes stored that it has yet to be charged for, and whether it has none left.
+    opener: IpAddr,
+    uncharged: u64,
+    overdrawn: bool,
     /// The link that sent the last message.
     speaker: Link,
     /// Set while the room is paused for the disk.
@@ -74,7 +82,7 @@ struct Task {
     began: Instant,
 }
 
-pub(crate) fn spawn(tenancy: Tenancy, place: Place) {
+pub(crate) fn spawn(tenancy: Tenancy, opener: IpAddr, place: Place) {
     let (shared, name) = (tenancy.shared.clone(), tenancy.name.clone());
     let task = Task {
         room: new_room(&shared, &name),
@@ -84,6 +92,11 @@ pub(crate) fn spawn(tenancy: Tenancy, place: Place) {
         withheld: Default::default(),
         assets: Vec::new(),
         recalled: Vec::new(),
+        reserved: None,
+        journal: None,
+        opener,
+        uncharged: 0,
+        overdrawn: false,
         speaker: Link(0),
         held: None,
         stale: true,
@@ -137,11 +150,13 @@ impl Task {
             let chores = now >= self.chores.0 + CHORE_INTERVAL;
             self.settle(chores || self.room.is_deserted() || self.scribe.retry_at().is_some()).await;
             if chores {
+                self.charge();
                 self.scribe.sync_if_due();
                 self.links.report(&self.shared.metrics);
                 self.publish();
             }
-            self.chores = if chores { (now, !self.scribe.is_synced()) } else { (self.chores.0, true) };
+            self.chores =
+                if chores { (now, !self.scribe.is_synced() || self.overdrawn) } else { (self.chores.0, true) };
             if self.room.is_deserted() && self.scribe.retry_at().is_none() {
                 self.scribe.leave();
                 if tenancy.end() {
@@ -150,7 +165,8 @@ impl Task {
             }
         }
         self.links.report(&self.shared.metrics);
-        drop((place, self.room, self.referee));
+        self.charge();
+        drop((place, self.room, self.referee, self.reserved));
         self.scribe.finish().await;
     }
 
@@ -191,12 +207,36 @@ impl Task {
         woken
     }
 
-    /// Pauses the room while the disk is full.
+    /// The address whose limits the room counts towards. A booked room is the operator's own.
+    fn payer(&self) -> Option<IpAddr> {
+        self.shared.catalog.booking(&self.name).is_none().then_some(self.opener)
+    }
+
+    /// Charges what the room has stored, and sees whether it may store more.
+    fn charge(&mut self) {
+        let (addresses, bytes) = (&self.shared.addresses, std::mem::take(&mut self.uncharged));
+        let overdrawn = self.payer().is_some_and(|payer| {
+            addresses.charge_many(payer, Rationed::StoredBytes, bytes);
+            !addresses.has(payer, Rationed::StoredBytes)
+        });
+        if overdrawn && !self.overdrawn {
+            self.shared.metrics.refused("stored_bytes_per_address", self.opener);
+        }
+        self.overdrawn = overdrawn;
+    }
+
+    /// Why nothing more may be stored, if that is so.
+    fn hindrance(&self) -> Option<&'static str> {
+        if self.shared.disk.is_full() { Some(disk::FULL) } else { self.overdrawn.then_some(STORED_TOO_MUCH) }
+    }
+
+    /// Pauses the room while nothing more may be stored.
     fn hold(&mut self) {
-        let full = self.shared.disk.is_full();
-        if full || self.held.is_some() {
-            self.room.hold(self.now(), full.then(|| disk::FULL.into()));
-            self.held = full.then(|| self.held.take().unwrap_or_else(|| Counted::new(&self.shared.metrics.held_rooms)));
+        let hindrance = self.hindrance();
+        if hindrance.is_some() || self.held.is_some() {
+            self.room.hold(self.now(), hindrance.map(String::from));
+            self.held =
+                hindrance.map(|_| self.held.take().unwrap_or_else(|| Counted::new(&self.shared.metrics.held_rooms)));
         }
     }
 
@@ -233,22 +273,26 @@ impl Task {
             return turn_away(&shared, socket, &Down::Retry(disk::FULL.into()));
         }
         let link = self.links.open(socket, address, &shared.metrics);
-        tracing::debug!(room = ?self.name, link = link.0, %address, "opened a link");
+        tracing::debug!(room = &*self.name, link = link.0, %address, "opened a link");
         self.room.handle_guarded_open(self.now(), link, Box::new(Door { shared, room: self.name.clone(), address }));
     }
 
     async fn read(&mut self, link: Link) {
         let mut reads = READS;
         loop {
-            let (now, room) = (self.now(), &self.name);
+            let (now, room, mut refusal) = (self.now(), &self.name, None);
             let read = self.links.read(link, now, &mut reads, &self.shared, |message| {
                 let line = trace::line::<Up>(message);
                 tracing::trace!(target: trace::TARGET, "room {room:?} link {} received {line}", link.0);
                 if self.started.is_none() {
                     recall::book(&mut self.room, &self.shared, room);
+                    refusal = recall::guard(&self.shared, room, message);
                 }
-                self.room.handle_message(now, link, message);
+                if refusal.is_none() {
+                    self.room.handle_message(now, link, message);
+                }
             });
+            refusal.iter().for_each(|why| self.refuse(link, why));
             match read {
                 Read::Done => return,
                 Read::Message(early) => {
@@ -258,6 +302,10 @@ impl Task {
                 Read::Ended => {
                     self.links.close(link);
                     self.room.handle_close(now, link);
+                }
+                Read::Crowded => {
+                    self.links.address(link).inspect(|&address| self.shared.metrics.refused("upload_bytes", address));
+                    self.refuse(link, &Down::Retry("the relay has no room for more uploads just now".into()));
                 }
                 Read::Breach(Breach::TooLarge) => {
                     self.links.address(link).inspect(|&address| self.shared.metrics.refused("message_bytes", address));
@@ -291,11 +339,26 @@ impl Task {
             self.shared.metrics.denied(denial.kind.name());
         }
         if let Down::Denied(Denial { reason, .. }) | Down::Retry(reason) = why {
-            let address = self.links.address(link).map(tracing::field::display);
-            tracing::info!(room = ?self.name, link = link.0, address, ?reason, "closed a link");
+            self.log_close(link, reason);
         }
         self.links.send(link, why.to_bytes().into(), self.shared.limits());
         self.links.close(link);
+    }
+
+    fn log_close(&self, link: Link, reason: &str) {
+        let (room, address) = (&*self.name, self.links.address(link).map(tracing::field::display));
+        if self.shared.metrics.may_log("closed") {
+            tracing::info!(room, link = link.0, address, reason, "closed a link");
+        } else {
+            tracing::debug!(room, link = link.0, address, reason, "closed a link");
+        }
+    }
+
+    /// Keeps an id for this room, unless another has it.
+    fn reserve(&mut self, id: MatchId) {
+        if self.reserved.as_ref().is_none_or(|reserved| reserved.id != id) {
+            self.reserved = self.shared.catalog.reserve(id, &self.name);
+        }
     }
 
     /// Does all that the room asks for. Unless told to `commit`, it writes the journal only if something is sent.
@@ -322,6 +385,7 @@ impl Task {
 
     fn publish(&mut self) {
         let info = self.room.info();
+        info.iter().for_each(|info| self.reserve(info.id));
         (self.stale, self.started) = (false, info.as_ref().map(|info| info.started));
         let listing = info.map(|info| Listing { secrets: info.locked.then(|| self.room.secrets()).flatten(), info });
         self.shared.rooms.list_as(&self.name, listing);

@@ -3,19 +3,33 @@
 use std::io;
 
 use phalanx_netcode::{
-    Denial, DenialKind, Digest, MatchId, Room, Stored,
-    file::{self, Reader},
-    wire::Down,
+    Denial, DenialKind, Digest, MatchId, MatchResult, Room, Stored,
+    file::{self, Reader, Record},
+    wire::{self, Down, Origin, Up},
 };
 
 use super::{CLOSED, Task};
-use crate::{Key, Shared, addresses::Rationed, catalog::Catalog, disk};
+use crate::{Key, Shared, addresses::Rationed, disk};
 
 /// Tells a room that has no match yet of its booking, which may have been made since its task began.
 pub(super) fn book(room: &mut Room, shared: &Shared, name: &str) {
     if let Some(booking) = shared.catalog.booking(name) {
         room.book((*booking).clone());
     }
+}
+
+/// Keeps a stranger from bringing another match to an empty room while the players of its private one may come back.
+/// No password would be asked of it, and they would find the room taken.
+pub(super) fn guard(shared: &Shared, name: &str, message: &[u8]) -> Option<Down> {
+    let Ok(Some(Up::Join(join))) = wire::decode(message) else { return None };
+    let kept = shared.catalog.newest(name).filter(|last| last.facts.locked && !last.is_over())?;
+    let former = if let Origin::Lobby(_, former) = join.origin { former } else { None };
+    let (is_save, brought) = (matches!(join.origin, Origin::Save(_)), join.position.map(|at| at.id).or(former));
+    let intrudes = (is_save || brought.is_some_and(|id| id != kept.facts.id))
+        && shared.is_recent(kept.played)
+        && !kept.facts.first_tokens.contains(&join.token.digest());
+    let reason = || format!("room {name:?} is kept for the players of its private match");
+    intrudes.then(|| if is_save { Down::Denied(reason().into()) } else { Down::Retry(reason()) })
 }
 
 impl Task {
@@ -58,7 +72,7 @@ impl Task {
             }
             (None, Some(found)) => {
                 let _turn = shared.room_readers.acquire().await;
-                match shared.blocking(move |shared| choose(&shared.catalog, found, own)).await {
+                match shared.blocking(move |shared| choose(shared, found, own)).await {
                     Err(error) if error.kind() == io::ErrorKind::NotFound => {
                         return Box::pin(self.recall(wanted)).await;
                     }
@@ -67,30 +81,37 @@ impl Task {
             }
             (None, None) => None,
         };
+        let (stored, result) = stored.unzip();
         if let Some(damage) = stored.as_ref().and_then(|stored| stored.damage.as_ref()) {
-            tracing::warn!(room = ?self.name, %damage, "the journal is damaged, and resumes from before the damage");
+            tracing::warn!(room = &*self.name, %damage, "the journal is damaged, and resumes from before the damage");
         }
         self.recalled = pins;
         self.room.handle_recall(self.now(), stored);
         self.stale = true;
-        if shared.disk.is_full() && self.room.info().is_some_and(|info| !info.started) {
-            self.refuse_match();
+        match (self.room.info(), result.flatten()) {
+            (Some(info), _) if !info.started => _ = self.refuses_match(),
+            (Some(_), Some(result)) => self.ended(&result),
+            _ => {}
         }
         Ok(())
     }
 }
 
+/// A stored match, and a result that is in its journal but whose own file was never written.
+type Found = (Stored, Option<MatchResult>);
+
 /// The newest match, unless the client's token holds a seat only in its `own`.
-fn choose(catalog: &Catalog, newest: MatchId, own: Option<(Digest, MatchId)>) -> io::Result<Stored> {
-    let stored = read(catalog, newest)?;
-    match own.filter(|&(token, id)| id != newest && !stored.knows(token)) {
-        Some((token, id)) => read(catalog, id).map(|own| if own.knows(token) { own } else { stored }),
+fn choose(shared: &Shared, newest: MatchId, own: Option<(Digest, MatchId)>) -> io::Result<Found> {
+    let stored = read(shared, newest)?;
+    match own.filter(|&(token, id)| id != newest && !stored.0.knows(token)) {
+        Some((token, id)) => read(shared, id).map(|own| if own.0.knows(token) { own } else { stored }),
         None => Ok(stored),
     }
 }
 
 /// A journal that was deleted or never written is `NotFound`, and is not found from then on.
-fn read(catalog: &Catalog, id: MatchId) -> io::Result<Stored> {
+fn read(shared: &Shared, id: MatchId) -> io::Result<Found> {
+    let catalog = &shared.catalog;
     let begun = |journal: &Vec<u8>| !journal.is_empty() && !matches!(Reader::open(journal), Err(file::Error::NoHeader));
     let journal = if catalog.has(Key::Journal(id))? { catalog.get(Key::Journal(id))? } else { None };
     let Some(journal) = journal.filter(begun) else {
@@ -98,5 +119,9 @@ fn read(catalog: &Catalog, id: MatchId) -> io::Result<Stored> {
         return Err(io::ErrorKind::NotFound.into());
     };
     let secrets = catalog.get(Key::Secrets(id))?;
-    Stored::read(&journal, secrets.as_deref()).map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
+    let stored = Stored::read(&journal, secrets.as_deref());
+    let may_lack = shared.config.referees.is_some() && catalog.find(id).is_some_and(|stored| !stored.ended);
+    let mut records = Reader::open(&journal).ok().filter(|_| may_lack).into_iter().flatten();
+    let result = records.find_map(|record| if let Ok(Record::Result(result)) = record { Some(result) } else { None });
+    Ok((stored.map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))?, result))
 }

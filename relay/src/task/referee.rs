@@ -2,6 +2,7 @@
 
 use std::{
     io,
+    net::IpAddr,
     sync::{Arc, mpsc::Sender},
     task::{Context, Poll},
 };
@@ -11,6 +12,7 @@ use tokio::{sync::mpsc, time::timeout};
 
 use crate::{
     Key, Shared,
+    addresses::{Held, Place, Scope},
     limits::{REFEREE_QUEUE, REFEREE_WAIT},
     metrics::Counted,
 };
@@ -20,12 +22,24 @@ pub(super) struct Referee {
     inbox: Sender<ToReferee>,
     /// None once it has failed.
     replies: Option<mpsc::Receiver<FromReferee>>,
+    _place: Option<Place>,
 }
 
 impl Referee {
-    /// Starts one in the background. What is sent meanwhile waits for it.
-    pub fn call(shared: Arc<Shared>, room: Arc<str>, game: GameId) -> Self {
+    /// Starts one in the background. What is sent meanwhile waits for it. It counts for `payer`, if the room has one.
+    pub fn call(shared: Arc<Shared>, room: Arc<str>, game: GameId, payer: Option<IpAddr>) -> Self {
         let ((sender, inbox), (reply, replies)) = (std::sync::mpsc::channel(), mpsc::channel(REFEREE_QUEUE));
+        let _place =
+            match payer.map(|address| shared.addresses.take(Held::Referee, address, Scope::Address)).transpose() {
+                Ok(place) => place,
+                Err(over) => {
+                    shared.metrics.refused_room(over.limit);
+                    let most = shared.limits().referees_per_address;
+                    _ = reply
+                        .try_send(FromReferee::failed(format!("the rooms of this one's address have {most} referees")));
+                    return Self { inbox: sender, replies: Some(replies), _place: None };
+                }
+            };
         tokio::spawn(async move {
             let failed = reply.clone();
             let Ok(Ok(place)) = timeout(REFEREE_WAIT, shared.referees.clone().acquire_owned()).await else {
@@ -55,7 +69,7 @@ impl Referee {
                 _ = failed.send(FromReferee::failed(reason)).await;
             }
         });
-        Self { inbox: sender, replies: Some(replies) }
+        Self { inbox: sender, replies: Some(replies), _place }
     }
 
     /// One that has gone says so through [`poll`](Self::poll).

@@ -221,7 +221,7 @@ impl Scribe {
             let _turn = shared.syncs.acquire().await;
             if let Err(error) = blocking(move || open.journal.sync()).await {
                 shared.metrics.store_errors.inc();
-                tracing::error!(?room, %error, "cannot sync the journal");
+                tracing::error!(room = &*room, %error, "cannot sync the journal");
             }
         }));
     }
@@ -231,14 +231,14 @@ impl Scribe {
         self.sync();
         if let Some(Open { id, .. }) = self.open.take() {
             self.shared.catalog.played(id);
-            tracing::info!(room = ?self.room, %id, "everybody has left, and the match is kept");
+            tracing::info!(room = &*self.room, %id, "everybody has left, and the match is kept");
         }
     }
 
     /// Waits for the last sync.
     pub async fn finish(mut self) {
         if !self.writes.is_empty() {
-            tracing::error!(room = ?self.room, "the disk has no room for the end of the journal; clients may have it");
+            tracing::error!(room = &*self.room, "the disk has no room for the end of the journal; clients may have it");
         }
         self.leave();
         if let Some(syncing) = self.syncing {
@@ -249,7 +249,7 @@ impl Scribe {
 
 fn stuck(shared: &Arc<Shared>, room: &str, error: &io::Error) -> Stuck {
     shared.metrics.store_errors.inc();
-    tracing::warn!(?room, %error, "a write waits for room on the disk");
+    tracing::warn!(room, %error, "a write waits for room on the disk");
     Stuck::new(shared)
 }
 

@@ -203,7 +203,7 @@ fn a_closed_match_never_resumes_and_frees_its_name() {
 fn a_body_must_be_small_enough_and_arrive_in_time() {
     let server = Server::start(|config| {
         with_admin(config);
-        config.limits.room.handshake = std::time::Duration::from_secs(1);
+        config.limits.room.idle = std::time::Duration::from_secs(1);
     });
     let announce = |bytes: u64| {
         let head = format!("Authorization: Bearer {ADMIN_TOKEN}\r\nConnection: close\r\nContent-Length: {bytes}");

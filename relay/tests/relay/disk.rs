@@ -167,6 +167,10 @@ fn old_matches_go_with_all_that_only_they_need() {
     age(&server, &"", 31);
     age(&server, &young, 29);
     server.resume();
+    server.sweep();
+    assert!(is_kept(&server, old), "its players have had no time to come back");
+    server.config.limits.keep_at_least = Duration::ZERO;
+    server.restart();
     server.await_metric("deleted_matches_total", 2);
     server.sweep();
 
@@ -203,14 +207,29 @@ fn the_oldest_go_first_when_the_store_is_crowded() {
     age(&server, &Digest([1; 32]), 1);
     [(ids[0], 2), (ids[1], 3), (ids[2], 1)].iter().for_each(|(id, days)| age(&server, id, *days));
 
-    (server.config.limits.disk_bytes, server.config.limits.keep_percent) = (10_000_000, 35);
+    let limits = &mut server.config.limits;
+    (limits.disk_bytes, limits.keep_percent, limits.keep_at_least) = (10_000_000, 35, Duration::ZERO);
     server.resume();
     server.sweep();
     assert!(!upload.exists());
     assert_eq!(column(&server.get("/matches.json").json(), "room"), serde_json::json!(["d", "c", "a"]));
 
-    server.config.limits.keep_percent = 1;
-    server.restart();
+    // The file system may fill up long before the quota does.
+    let twice = 2 * server.config.limits.disk_reserve_bytes;
+    server.disk(|disk| disk.free = Some(twice));
     server.sweep();
-    assert_eq!(ids.map(|id| is_kept(&server, id)), [false, false, false, true], "the last was played too lately");
+    assert_eq!(server.metric("deleted_matches_total"), 1);
+    server.disk(|disk| disk.free = Some(twice - 1));
+    server.await_metric("deleted_matches_total", 4);
+}
+
+#[test]
+fn a_pack_that_is_posted_again_counts_as_new() {
+    let server = Server::start(with_admin);
+    let digest = server.admin("POST a/packs", "a pack").json()["digest"].as_str().unwrap().to_owned();
+    age(&server, &digest, 2);
+    server.admin("POST a/packs", "a pack").is(201, &digest);
+    assert!(
+        fs::metadata(server.path(&format!("packs/{digest}"))).unwrap().modified().unwrap() > SystemTime::now() - DAY
+    );
 }

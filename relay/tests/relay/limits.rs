@@ -19,7 +19,7 @@ const BRIEF: Duration = Duration::from_millis(300);
 #[test]
 fn limits_that_no_client_fits_in_are_refused_by_name() {
     type Change = fn(&mut Limits);
-    let changes: [(&str, Change); 18] = [
+    let changes: [(&str, Change); 22] = [
         ("message_bytes", |limits| limits.message_bytes = 64 << 10),
         ("message_bytes", |limits| limits.message_bytes = usize::MAX),
         ("message_rate", |limits| limits.message_rate = 0),
@@ -30,6 +30,10 @@ fn limits_that_no_client_fits_in_are_refused_by_name() {
         ("rooms", |limits| limits.rooms = 0),
         ("rooms_per_address", |limits| limits.rooms_per_address = 0),
         ("referees", |limits| limits.referees = usize::MAX),
+        ("referees_per_address", |limits| limits.referees_per_address = 0),
+        ("upload_bytes", |limits| limits.upload_bytes = limits.room.snapshot_bytes - 1),
+        ("journal_bytes", |limits| limits.journal_bytes = 4095),
+        ("stored_bytes_per_address", |limits| limits.stored_bytes_per_address = 0),
         ("keep_alive", |limits| limits.keep_alive = Duration::MAX),
         ("password_attempts", |limits| limits.password_attempts = 0),
         ("store_requests", |limits| limits.store_requests = 0),

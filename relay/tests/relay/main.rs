@@ -9,3 +9,4 @@ mod operations;
 mod referee;
 mod server;
 mod sockets;
+mod strangers;

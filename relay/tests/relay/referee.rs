@@ -12,7 +12,7 @@ use std::{
 use phalanx_core::{Game, Outcome, Refusal, Seat, Setup, SetupError, Turn, Value, World};
 use phalanx_host_native::Linked;
 use phalanx_netcode::{
-    ClientConfig, FromReferee, GameId, Opening, Platform, Referee, Referees, ToReferee, file::Reader,
+    ClientConfig, DenialKind, FromReferee, GameId, Opening, Platform, Referee, Referees, ToReferee, file::Reader,
 };
 use phalanx_relay::Config;
 use serde_json::json;
@@ -122,6 +122,19 @@ fn a_result_names_the_winners_and_outlives_a_restart() {
     assert_eq!(results[0]["winners"], json!([{ "seat": 1, "name": "Bo", "account": "bo" }]));
     assert_eq!(column(&results[0]["players"], "account"), json!(["ann", "bo"]));
     assert_eq!(results[0]["print"], seen.prints[&results[0]["turn"].as_u64().unwrap()].to_string());
+
+    // As if the relay had died between the journal and the result's own file.
+    server.stop();
+    std::fs::remove_file(server.path(&format!("results/{}.json", id.as_str().unwrap()))).unwrap();
+    server.resume();
+    assert_eq!(server.admin("GET a/results", "").json(), json!([]));
+    server.joining(holding(server.client("a", 2), ticket(&json!({}))), &[]).admitted();
+    let (before, results) = (results, server.admin("GET a/results", "").json());
+    assert!(
+        ["id", "turn", "print", "winners", "players"].iter().all(|key| column(&results, key) == column(&before, key))
+    );
+    server.await_metric("rooms", 0);
+
     assert_ne!(server.admin("PUT a", booking).json()["id"], id);
     assert_eq!(server.admin("GET a/results", "").json(), results);
 }
@@ -249,4 +262,20 @@ fn a_thin_only_room_sends_its_clients_away_when_a_sync_fails_otherwise() {
     assert!(seen.turn <= synced_turn(&server) && seen.outages[0].contains("cannot read or write"));
     server.disk(|disk| disk.sync_error = None);
     player.plays_on();
+}
+
+#[test]
+fn one_address_cannot_take_every_referee() {
+    let server = Server::start(|config| {
+        refereed(config);
+        config.limits.referees_per_address = 2;
+    });
+    let players = ["a", "b"].map(|room| thin(server.client(room, 1)));
+    players.iter().for_each(|player| _ = player.plays_on());
+    thin(server.client("c", 1)).is_denied(DenialKind::NoReferee, "have 2 referees");
+    server.admin("PUT d", r#"{ "game": "minimal", "seats": 1, "settings": { "rate": 500 } }"#).is(201, "");
+    let _booked = thin(server.client("d", 1)).plays_on();
+    drop(players);
+    server.await_metric("rooms", 0);
+    thin(server.client("e", 1)).plays_on();
 }

@@ -7,10 +7,19 @@ use std::{
     time::Duration,
 };
 
-use phalanx_core::Dice;
-use phalanx_netcode::DenialKind;
+use phalanx_core::{Dice, Portable, Rolls};
+use phalanx_netcode::{
+    DenialKind,
+    wire::{self, Down, Said, Talk, Up},
+};
 use phalanx_relay::Config;
-use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::tungstenite::{
+    Message,
+    protocol::frame::{
+        Frame,
+        coding::{Data, OpCode},
+    },
+};
 
 use crate::{
     clients::{Bare, Player, filler, greeting, settings},
@@ -170,4 +179,80 @@ fn a_late_reader_gets_everything_in_order() {
     let mut config = server.client("a", 2);
     settings(&mut config).timeout_millis = 60_000;
     assert_nothing_is_lost_to_a_late_reader(server.joining(config, &[]).admitted());
+}
+
+/// Messages to be echoed and pings, and their frames as the library makes them, in random fragments.
+fn conversation(rolls: &mut Rolls) -> (Vec<Vec<u8>>, Vec<Vec<u8>>, Vec<u8>) {
+    let (mut said, mut pings, mut frames) = (Vec::new(), Vec::new(), Vec::new());
+    let random = |rolls: &mut Rolls, most| Vec::from_iter((0..rolls.below(most)).map(|_| rolls.below(256) as u8));
+    for _ in 0..12 {
+        // Around each size at which the length takes more bytes.
+        let skipped = filler([1, 124, 1020, 65_534][rolls.below(4) as usize] + rolls.below(4) as usize);
+        let opaque = random(rolls, 1025);
+        for message in [skipped, Up::Say(None, Talk::Opaque(opaque.clone())).to_bytes()] {
+            let (mut rest, mut kind, mut last) = (&message[..], Data::Binary, false);
+            while !last {
+                last = rolls.chance(1, 2);
+                let part;
+                (part, rest) =
+                    rest.split_at(if last { rest.len() } else { rolls.below(rest.len() as u32 + 1) as usize });
+                frames.push(Frame::message(
+                    part.to_vec(),
+                    OpCode::Data(std::mem::replace(&mut kind, Data::Continue)),
+                    last,
+                ));
+                if rolls.chance(1, 4) {
+                    pings.push(random(rolls, 126));
+                    frames.push(Frame::ping(pings[pings.len() - 1].clone()));
+                }
+            }
+        }
+        said.push(opaque);
+    }
+    let mut bytes = Vec::new();
+    for mut frame in frames {
+        frame.header_mut().mask = Some(rolls.below(u32::MAX).to_le_bytes());
+        frame.format(&mut bytes).unwrap();
+    }
+    (said, pings, bytes)
+}
+
+#[test]
+fn any_fragments_and_cuts_give_the_same_messages_and_damage_ends_only_its_own_link() {
+    let server = Server::start(|_| {});
+    let bystander = server.playing("a");
+    for seed in 0..120 {
+        let (mut rolls, mut config) = (Dice::new(seed, 0, "frames").of(0), server.client("a", 1));
+        config.wish.observe = true;
+        let (mut bare, (said, pings, mut bytes)) = (server.joining(config, &[]).admitted(), conversation(&mut rolls));
+        let damaged = seed % 3 > 0;
+        if damaged {
+            // Most bytes are payload, so the damage is kept near the start and moves the later headers too.
+            let at = rolls.below(if seed % 2 == 0 { 14 } else { 300 }) as usize;
+            bytes.splice(
+                at..at + rolls.below(3) as usize,
+                Vec::from_iter((0..=rolls.below(9)).map(|_| rolls.below(256) as u8)),
+            );
+        }
+        let mut rest = &bytes[..];
+        while !rest.is_empty() {
+            let most = [3, 20, 2000, 70_000][rolls.below(4) as usize];
+            let part;
+            (part, rest) = rest.split_at(rest.len().min(1 + rolls.below(most) as usize));
+            assert!(bare.0.get_mut().write_all(part).is_ok() || damaged, "seed {seed}");
+        }
+        _ = bare.0.get_ref().shutdown(std::net::Shutdown::Write);
+        let (mut heard, mut pongs) = (Vec::new(), Vec::new());
+        while let Ok(message) = bare.0.read() {
+            match (&message, wire::decode(&message.clone().into_data())) {
+                (Message::Pong(payload), _) => pongs.push(payload.to_vec()),
+                (Message::Binary(_), Ok(Some(Down::Said(Said { talk: Talk::Opaque(bytes), .. })))) => heard.push(bytes),
+                _ => {}
+            }
+        }
+        assert!(damaged || (heard, pongs) == (said, pings), "seed {seed}");
+    }
+    // A panic would have taken the room along.
+    assert!(bystander.plays_on().outages.is_empty());
+    assert!(server.metric(r#"denials_total{kind="other"}"#) > 20);
 }
