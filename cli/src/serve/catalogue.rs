@@ -72,18 +72,19 @@ impl Catalogue {
 impl File {
     /// Returns whether it has a new game, or has lost its game.
     fn reload(&mut self, path: &Path, compiler: &WasmReferees) -> bool {
+        let file = &*path.to_string_lossy();
         if self.watched.is_gone() {
             let removed = self.game.take();
-            return removed.inspect(|(game, _)| tracing::info!(file = ?path, game, "a module was removed")).is_some();
+            return removed.inspect(|(game, _)| tracing::info!(file, game, "a module was removed")).is_some();
         }
         match read(path, compiler) {
             Ok((game, module)) => {
-                tracing::info!(file = ?path, game, module = %Digest::of(&module), "a module was picked up");
+                tracing::info!(file, game, module = %Digest::of(&module), "a module was picked up");
                 self.game = Some((game, module));
                 true
             }
             Err(error) => {
-                tracing::warn!(file = ?path, error = format!("{error:#}"), "a module was not picked up");
+                tracing::warn!(file, error = format!("{error:#}"), "a module was not picked up");
                 false
             }
         }

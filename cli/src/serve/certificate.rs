@@ -26,7 +26,7 @@ impl Certificate {
         let changed = [&mut self.chain, &mut self.key].map(|(path, watched)| watched.has_changed(path));
         if changed.contains(&true) {
             match with_files(&self.chain.0, &self.key.0, |chain, key| self.tls.replace(chain, key)) {
-                Ok(()) => tracing::info!(file = ?self.chain.0, "the certificate was replaced"),
+                Ok(()) => tracing::info!(file = &*self.chain.0.to_string_lossy(), "the certificate was replaced"),
                 Err(error) => tracing::warn!(error = format!("{error:#}"), "the old certificate stays in use"),
             }
         }
