@@ -54,7 +54,8 @@ fn tickets_tie_seats_to_accounts_and_keep_everybody_else_out() {
 
 #[test]
 fn a_public_key_checks_the_tickets_that_a_studio_signs_itself() {
-    let (key, file) = (rcgen::KeyPair::generate().unwrap(), tempfile::NamedTempFile::new().unwrap());
+    let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, key.public_key_pem()).unwrap();
     let relay = Relay::with(|serve| serve.arg("--ticket-key").arg(file.path()));
     let signed = |expires: u64| {

@@ -63,9 +63,7 @@ fn of_two_clients_the_corrupt_host_is_found_by_a_replay_and_repaired() {
     let relay = Relay::start();
     let flags = "--game minimal --room a --seats 2 --rate 100 --turns 400 --json --engine wasmtime";
     let host = relay.bot(&format!("{flags} --corrupt 30:dots.score:1")).start();
-    while relay.get("/rooms/a").0 != 200 {
-        std::thread::yield_now();
-    }
+    eventually("the room is open", || (relay.get("/rooms/a").0 == 200).then_some(()));
     let [host, other] = finish_all([host, relay.bot(&format!("{flags} --predict 8")).start()]);
     assert_eq!((host.code, other.code), (Some(0), Some(0)), "{host:#?} {other:#?}");
     let (report, bytes) = report(&relay);

@@ -1,7 +1,9 @@
 //! The product as its users meet it: the real binary, real sockets, real wasmtime and real browsers.
 
+mod access;
 mod bad_files;
 mod bad_input;
+mod bot;
 mod check;
 mod desync;
 mod files;
@@ -9,9 +11,16 @@ mod harness;
 mod live;
 mod matches;
 mod modules;
+#[cfg(target_os = "linux")]
+mod nginx;
 mod offline;
 mod proxy;
+mod referee;
 mod scale;
+mod settings;
 mod spec;
 mod support;
 mod survival;
+mod tls;
+mod upgrades;
+mod web;

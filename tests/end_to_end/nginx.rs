@@ -164,13 +164,17 @@ fn a_name_has_one_relay_however_it_is_encoded_and_on_every_route() {
     for name in patterns.iter().flat_map(|pattern| ["a", "b", "c", "d"].map(|letter| pattern.replace('#', letter))) {
         let lower = String::from_iter(name.bytes().map(|byte| format!("%{byte:02x}")));
         let id = web.put(&format!("/admin/rooms/{lower}"), &booking).json(201)["id"].clone();
-        cluster.run("bot", "--game minimal --turns 1 --room").arg(&name).finish().ok();
+        cluster.run("bot", "--game minimal --seats 1 --turns 1 --room").arg(&name).finish().ok();
         let (home, id) = (&cluster.relays[cluster.home(&name)], id.as_str().unwrap());
         assert!(home.data.path().join(format!("matches/{id}.phx")).exists(), "{name}");
         assert_eq!(web.get(&format!("/admin/rooms/{}/matches/{id}.phx", encoded(&name))).status, 200, "{name}");
     }
     for name in ["..", "../a", "a/./b"] {
-        cluster.run("bot", "--game minimal --room").arg(name).finish().fails_with("400 Bad Request");
+        cluster
+            .run("bot", "--game minimal --room")
+            .arg(name)
+            .finish()
+            .fails_with("400 Bad Request: a room's name must not");
     }
 }
 

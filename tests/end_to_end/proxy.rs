@@ -9,7 +9,7 @@ use std::{
 };
 
 pub struct Proxy {
-    address: String,
+    pub address: String,
     state: Arc<Mutex<State>>,
 }
 

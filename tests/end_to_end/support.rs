@@ -2,11 +2,11 @@
 
 use std::{
     fs,
-    io::{BufRead, BufReader, Read, Write},
-    net::TcpStream,
+    io::{BufRead, BufReader},
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     sync::OnceLock,
+    time::{Duration, Instant},
 };
 
 use phalanx_build::Crate;
@@ -14,7 +14,9 @@ use phalanx_core::{Setup, Simulation};
 use phalanx_host_native::{Connection, Linked, client_config};
 use phalanx_netcode::{ClientConfig, Digest, Event, GameId, Opening, Settings};
 use serde_json::Value;
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
+
+use crate::web::Web;
 
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
@@ -40,6 +42,10 @@ fn module_of(folder: &str) -> String {
 pub fn phalanx(words: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_phalanx"));
     command.args(words.split_whitespace()).current_dir(root());
+    // The settings of a developer's own relay must not reach these.
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("PHALANX_")) {
+        command.env_remove(name);
+    }
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }
@@ -78,6 +84,11 @@ impl Process {
     pub fn kill(&mut self) {
         _ = self.0.kill();
         _ = self.0.wait();
+    }
+
+    #[cfg(unix)]
+    pub fn signal(&self, signal: rustix::process::Signal) {
+        rustix::process::kill_process(rustix::process::Pid::from_child(&self.0), signal).unwrap();
     }
 
     pub fn finish(mut self) -> Finished {
@@ -126,6 +137,8 @@ pub struct Relay {
     pub process: Process,
     pub address: String,
     pub data: TempDir,
+    command: Command,
+    log: NamedTempFile,
 }
 
 impl Relay {
@@ -134,15 +147,22 @@ impl Relay {
     }
 
     pub fn with(flags: impl FnOnce(&mut Command) -> &mut Command) -> Self {
-        let data = tempfile::tempdir().unwrap();
-        let (process, address) = Self::serve(flags(phalanx("serve --listen 127.0.0.1:0 --data").arg(data.path())));
-        Self { process, address, data }
+        let (data, log) = (tempfile::tempdir().unwrap(), NamedTempFile::new().unwrap());
+        let mut command = phalanx("serve --listen 127.0.0.1:0 --data");
+        flags(command.arg(data.path())).stderr(log.reopen().unwrap());
+        let (process, address) = Self::serve(&mut command, &log);
+        Self { process, address, data, command, log }
     }
 
-    fn serve(command: &mut Command) -> (Process, String) {
-        let mut process = command.stderr(Stdio::null()).start();
-        let address = process.line().trim_end().strip_prefix("listening on ").unwrap().to_owned();
-        (process, address)
+    fn serve(command: &mut Command, log: &NamedTempFile) -> (Process, String) {
+        let mut process = command.start();
+        let address = process.line().trim_end().strip_prefix("listening on ").map(String::from);
+        (process, address.unwrap_or_else(|| panic!("{}", fs::read_to_string(log).unwrap())))
+    }
+
+    /// All that it has logged so far.
+    pub fn log(&self) -> String {
+        String::from_utf8_lossy(&fs::read(&self.log).unwrap()).into()
     }
 
     /// `kill -9`.
@@ -153,7 +173,7 @@ impl Relay {
     /// Starts again on the same data and a new port, as another test may have taken the old one.
     pub fn restart(&mut self) {
         self.kill();
-        (self.process, self.address) = Self::serve(phalanx("serve --listen 127.0.0.1:0 --data").arg(self.data.path()));
+        (self.process, self.address) = Self::serve(&mut self.command, &self.log);
     }
 
     pub fn url(&self) -> String {
@@ -164,14 +184,14 @@ impl Relay {
         phalanx(&format!("bot {} {flags}", self.url()))
     }
 
+    pub fn web(&self) -> Web {
+        Web::at(&self.address)
+    }
+
     /// The status and body of a GET.
     pub fn get(&self, path: &str) -> (u16, Vec<u8>) {
-        let mut stream = TcpStream::connect(&self.address).unwrap();
-        write!(stream, "GET {path} HTTP/1.1\r\nHost: relay\r\nConnection: close\r\n\r\n").unwrap();
-        let mut response = Vec::new();
-        stream.read_to_end(&mut response).unwrap();
-        let body = response.windows(4).position(|window| window == b"\r\n\r\n").unwrap() + 4;
-        (std::str::from_utf8(&response[9..12]).unwrap().parse().unwrap(), response[body..].into())
+        let answer = self.web().get(path);
+        (answer.status, answer.body)
     }
 
     pub fn get_json(&self, path: &str) -> Value {
@@ -208,6 +228,19 @@ impl Relay {
 /// A lobby whose match runs as fast as its clients go.
 pub fn unclocked(seats: u16) -> Opening {
     Opening::Lobby(Setup::new(1, seats), Settings::default().with_rate(0.0).unwrap())
+}
+
+/// Asks until `found` gives something. The time limit only turns a test that would hang into one that fails.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
+    let began = Instant::now();
+    loop {
+        if let Some(found) = found() {
+            return found;
+        }
+        assert!(began.elapsed() < Duration::from_secs(180), "it never came about that {what}");
+        std::thread::sleep(Duration::from_millis(5) + began.elapsed() / 10);
+    }
 }
 
 /// Plays on until `wanted` gives something for an event.

@@ -1,14 +1,7 @@
 //! Matches that outlive their connections, clients and relays, with real processes and sockets.
 //! `tests/simulator` has the same situations, and many more, on a virtual clock.
 
-use std::{
-    collections::BTreeMap,
-    fs,
-    io::{BufRead, BufReader, Read},
-    net::TcpStream,
-    path::Path,
-    sync::mpsc,
-};
+use std::{collections::BTreeMap, fs, net::TcpStream, path::Path};
 
 use minimal::{Chase, Order};
 use phalanx_core::{Portable, Setup, Vec2};
@@ -20,68 +13,7 @@ use phalanx_netcode::{
 };
 use tungstenite::Message;
 
-use crate::{proxy::Proxy, support::*};
-
-/// A bot whose output is read as the match goes, so that no full pipe ever stalls it.
-struct Bot {
-    process: Process,
-    prints: Lines,
-    told: Lines,
-}
-
-struct Lines {
-    coming: mpsc::Receiver<String>,
-    seen: String,
-}
-
-impl Lines {
-    fn of(stream: impl Read + Send + 'static) -> Self {
-        let (sender, coming) = mpsc::channel();
-        std::thread::spawn(move || {
-            BufReader::new(stream).lines().try_for_each(|line| sender.send(line.unwrap() + "\n"))
-        });
-        Self { coming, seen: String::new() }
-    }
-
-    /// Returns whether such a line came before the end.
-    fn until(&mut self, wanted: impl Fn(&str) -> bool) -> bool {
-        self.seen.lines().any(&wanted) || self.coming.iter().inspect(|line| self.seen += line).any(|line| wanted(&line))
-    }
-
-    fn all(&mut self) -> String {
-        self.until(|_| false);
-        self.seen.clone()
-    }
-}
-
-fn turn_of(line: &str) -> u64 {
-    line.split_once(' ').unwrap().0.parse().unwrap()
-}
-
-impl Bot {
-    fn start(relay: &str, dir: &Path, flags: &str) -> Self {
-        let mut process =
-            phalanx(&format!("bot {relay} --game skirmish --room a --prints {flags}")).current_dir(dir).start();
-        let (prints, told) = (Lines::of(process.0.stdout.take().unwrap()), Lines::of(process.0.stderr.take().unwrap()));
-        Self { process, prints, told }
-    }
-
-    /// Waits until it has played this turn or a later one.
-    fn reach(&mut self, turn: u64) {
-        assert!(self.prints.until(|line| turn_of(line) >= turn), "the bot ended: {}", self.told.all());
-    }
-
-    fn tell(&mut self, text: &str) {
-        assert!(self.told.until(|line| line.contains(text)), "the bot never told {text:?}: {}", self.told.seen);
-    }
-
-    /// Waits for its success, and returns all its prints and what it told.
-    fn finish(mut self) -> (String, String) {
-        let (prints, told) = (self.prints.all(), self.told.all());
-        assert!(self.process.0.wait().unwrap().success(), "{told}");
-        (prints, told)
-    }
-}
+use crate::{bot::*, proxy::Proxy, support::*};
 
 fn prints_of(file: &Path) -> BTreeMap<u64, String> {
     let bytes = fs::read(file).unwrap();
@@ -89,13 +21,6 @@ fn prints_of(file: &Path) -> BTreeMap<u64, String> {
         if let Ok(Record::Print(turn, print)) = record { Some((turn, format!("{turn} {print}\n"))) } else { None }
     };
     Reader::open(&bytes).unwrap().filter_map(print).collect()
-}
-
-/// Asserts that a file replays, with every print that it holds, to the last of `prints`.
-#[track_caller]
-fn assert_replays_to(file: &Path, prints: &str) {
-    let report = phalanx("verify --targets wasmtime --json").arg(file).finish().json();
-    assert_eq!(report["targets"][0]["print"].as_str(), prints.split_whitespace().last(), "{report}");
 }
 
 /// Slow enough that a match lasts while a test acts on it.
@@ -274,13 +199,7 @@ fn ctrl_c_makes_a_bot_save_and_give_up_its_seat() {
     let [mut stays, mut goes] = ["--seat 0", "--seat 1 --save save"]
         .map(|flags| Bot::start(&relay.url(), dir.path(), &format!("--drop-time 9999 {flags}")));
     goes.reach(5);
-    assert!(
-        std::process::Command::new("sh")
-            .args(["-c", &format!("kill -INT {}", goes.process.0.id())])
-            .status()
-            .unwrap()
-            .success()
-    );
+    goes.process.signal(rustix::process::Signal::INT);
     stays.tell("the AI takes seat 1");
     let prints = goes.prints.all();
     assert_eq!(goes.process.0.wait().unwrap().code(), Some(2));
@@ -303,8 +222,9 @@ fn packs_are_compared_and_the_relay_serves_them() {
     for pack in relay.get_json("/rooms/a")["packs"].as_array().unwrap() {
         let digest = pack["digest"].as_str().unwrap();
         // The bot hands them over in the background, so ask until they are there, as a browser does.
-        let served = (0..100_000).map(|_| relay.get(&format!("/packs/{digest}"))).find(|(status, _)| *status == 200);
-        assert_eq!(phalanx_netcode::Digest::of(&served.unwrap().1).to_string(), digest);
+        let served =
+            eventually("it is served", || Some(relay.get(&format!("/packs/{digest}"))).filter(|it| it.0 == 200));
+        assert_eq!(phalanx_netcode::Digest::of(&served.1).to_string(), digest);
     }
     let (prints, _) = Bot::start(&relay.url(), dir.path(), flags).finish();
     assert_eq!(bot.finish().0, prints);

@@ -16,12 +16,17 @@ pub mod fault {
     pub const OVERFLOW: i64 = 3;
     /// The game recurses for ever.
     pub const RECURSE: i64 = 4;
+    /// The game asks for 256 MiB of memory.
+    pub const GROW: i64 = 5;
+    /// Nothing goes wrong, and the first seat wins.
+    pub const WIN: i64 = 6;
 }
 
 /// A counter that commands add to.
 #[derive(World, Default)]
 pub struct Faulty {
     total: Value<u64>,
+    won: Value<bool>,
 }
 
 fn recurse(depth: u64) -> u64 {
@@ -31,7 +36,7 @@ fn recurse(depth: u64) -> u64 {
 impl Game for Faulty {
     const NAME: &str = "faulty";
     const RULES: &[Rule] = &[
-        Rule::new("fault", "which fault strikes", fault::WIDTH, 0..=4),
+        Rule::new("fault", "which fault strikes", fault::WIDTH, 0..=6),
         Rule::new("turn", "when it strikes", 37, 1..=1_000_000),
     ];
     type Command = u8;
@@ -55,8 +60,15 @@ impl Game for Faulty {
             fault::PANIC => panic!("the planted panic"),
             fault::LOOP => (0..=u64::MAX).filter(|&count| black_box(count) == u64::MAX).sum(),
             fault::OVERFLOW => u64::from(black_box(200u8) + 100),
-            _ => recurse(0),
+            fault::RECURSE => recurse(0),
+            fault::GROW => black_box(Vec::<u8>::with_capacity(256 << 20)).len() as u64,
+            _ => 0,
         };
+        *self.won = turn.rule("fault") == fault::WIN;
+    }
+
+    fn outcome(&self) -> Option<Outcome> {
+        self.won.then(|| Outcome::won_by([Seat(0)]))
     }
 
     fn suggest(&self, seat: Seat, turn: &Turn) -> Vec<u8> {
