@@ -33,7 +33,7 @@ test: tools lint quick test-aarch64
 test-long: tools build
     cargo build {{ cargo_all }} --example decade
     target/release/examples/decade
-    PHALANX_LONG=1 cargo test {{ cargo_all }} --test faults --test century
+    PHALANX_LONG=1 cargo test {{ cargo_all }} --test faults --test thin --test century
     PHALANX_LONG=1 cargo test {{ cargo_all }} --test end_to_end -- scale::
 
 # The core's tests on aarch64, under qemu unless that is this machine
@@ -56,6 +56,10 @@ lint: tools
 bench *flags: tools
     cargo build {{ cargo_all }} --bins
     @target/release/phalanx-bench "$@"
+
+# Fuzz one parser: description, match_file, pack, snapshot or wire
+fuzz target *flags:
+    @fuzz/run "$@"
 
 [private]
 tools:

@@ -7,7 +7,7 @@ use std::{
     time::SystemTime,
 };
 
-use tokio::time::Instant;
+use tokio::{sync::oneshot, time::Instant};
 
 use crate::{Item, Key, Shared};
 
@@ -21,7 +21,7 @@ pub(crate) async fn keep(shared: &Arc<Shared>) {
     let check = shared.limits().disk_check;
     loop {
         let began = Instant::now();
-        if let Err(error) = shared.blocking(sweep).await {
+        if let Err(error) = sweep_apart(shared.clone()).await {
             shared.metrics.store_errors.inc();
             tracing::error!(%error, "cannot delete old matches");
         }
@@ -34,6 +34,14 @@ pub(crate) async fn keep(shared: &Arc<Shared>) {
             }
         }
     }
+}
+
+/// Sweeps on a thread of its own. The allocator keeps freed memory for each thread, so in the pool every one would come
+/// to hold a whole listing's worth.
+async fn sweep_apart(shared: Arc<Shared>) -> io::Result<()> {
+    let (sender, swept) = oneshot::channel();
+    std::thread::Builder::new().name("phalanx-sweep".into()).spawn(move || sender.send(sweep(&shared)))?;
+    swept.await.map_err(io::Error::other)?
 }
 
 fn is_crowded(shared: &Shared, free: Option<u64>) -> bool {
