@@ -222,6 +222,10 @@ pub const MAX_PREDICTION: u16 = 120;
 /// still be looking at the one that had it.
 pub const MISTAKEN_ID_TIME: Duration = Duration::from_millis(500);
 
+/// How long a message may lie unread because its room's next turn is not due yet: a turn at 20 Hz, which nobody notices
+/// in chat.
+pub const MAX_SLACK: Duration = Duration::from_millis(50);
+
 /// How long a link may take to ask to join. A client asks as soon as it is connected.
 pub const JOIN_TIME: Duration = Duration::from_secs(10);
 

@@ -282,6 +282,15 @@ impl Room {
         (!self.is_deserted()).then(|| phase.unwrap_or(Duration::MAX).min(self.next_heartbeat))
     }
 
+    /// A time, close at hand, until which messages and the timeout can wait without any client's loss. Taking all of a
+    /// turn's in one go costs a relay less than waking for each.
+    pub fn poll_slack(&self, now: Duration) -> Option<Duration> {
+        let Phase::Play(play) = &self.phase else { return None };
+        // A transfer and a join go by round trips, and a pong is timed.
+        let is_quiet = |peer: &Peer| matches!(&peer.role, Role::Member(member) if member.pinged.is_none());
+        play.slack().filter(|&due| now < due && due <= now + MAX_SLACK && self.links.peers.values().all(is_quiet))
+    }
+
     /// Whether no link is left, and no referee at work. The match is then all in its journal, and the room can be dropped.
     pub fn is_deserted(&self) -> bool {
         self.links.peers.is_empty() && !matches!(self.phase, Phase::Play(_))

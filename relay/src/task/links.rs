@@ -119,13 +119,11 @@ impl Links {
         self.peers.get(&link).map(|peer| peer.address)
     }
 
-    /// Moves the links that were woken to `ready`. With none, the task is woken with the next.
-    pub fn poll_woken(&mut self, cx: &Context<'_>, ready: &mut Vec<Link>) {
+    /// Moves the links that were woken to `ready`. With none, `task` is woken with the next.
+    pub fn poll_woken(&mut self, task: Option<&Waker>, ready: &mut Vec<Link>) {
         let mut woken = lock(&self.woken);
         ready.append(&mut woken.links);
-        if ready.is_empty() && woken.task.is_none() {
-            woken.task = Some(cx.waker().clone());
-        }
+        woken.task = task.filter(|_| ready.is_empty()).map(|task| woken.task.take().unwrap_or_else(|| task.clone()));
     }
 
     /// When the next link has rested enough.

@@ -179,7 +179,8 @@ impl Task {
     ) -> (Option<Input>, Option<FromReferee>) {
         // A busy room does its chores in passing, so the timer is only for one that has gone quiet.
         let chores = self.chores.1.then(|| self.chores.0 + 2 * CHORE_INTERVAL);
-        let times = [self.room.poll_timeout(), self.links.deadline(), chores].into_iter().flatten();
+        let slack = self.room.poll_slack(self.now());
+        let times = [slack.or_else(|| self.room.poll_timeout()), self.links.deadline(), chores].into_iter().flatten();
         let deadline =
             times.min().and_then(|at| self.began.checked_add(at)).into_iter().chain(self.scribe.retry_at()).min();
         if let Some(deadline) = deadline.filter(|&deadline| deadline != timer.deadline()) {
@@ -187,7 +188,7 @@ impl Task {
         }
         let mut waited = false;
         let woken = poll_fn(|cx| {
-            self.links.poll_woken(cx, ready);
+            self.links.poll_woken(slack.is_none().then_some(cx.waker()), ready);
             let input = if let Poll::Ready(input) = tenancy.inputs.poll_recv(cx) { input } else { None };
             let reply = self.referee.as_mut().and_then(|referee| referee.poll(cx));
             if !ready.is_empty()

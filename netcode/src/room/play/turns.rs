@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Action, Link, Links, Play, Player, Stage};
+use super::{Action, Feed, Link, Links, Play, Player, Stage};
 use crate::{
     Command, Denial, DenialKind, Entry, Patience,
     limits::*,
@@ -137,6 +137,14 @@ impl Play {
         self.due.is_some()
             && now < self.deadline
             && (!self.held || self.players[self.straggler].is_late_for(self.ledger().turn + 1))
+    }
+
+    /// When the next turn is due, if packets are of no use before. With limited patience their arrival is timed,
+    /// and a referee has to work on a thin client's.
+    pub fn slack(&self) -> Option<Duration> {
+        let is_playing = |feed: &Feed| matches!(feed.stage, Stage::Live) && !feed.odd;
+        let strict = self.settings().patience == Patience::Unlimited;
+        self.due.filter(|_| strict && !self.held && !self.is_refereed() && self.feeds.values().all(is_playing))
     }
 
     pub(super) fn turn_deadline(&self) -> Option<Duration> {

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use phalanx_core::Seat;
 use phalanx_netcode::{
     Delay, Event, Patience,
-    wire::{Down, Up},
+    wire::{Control, Down, Up},
 };
-use phalanx_simulator::{Game, Net, ms, secs};
+use phalanx_simulator::{Game, Net, ROOM, ms, secs};
 
 use crate::support::*;
 
@@ -223,4 +223,27 @@ fn a_turn_based_room_seals_on_a_command_and_sends_only_heartbeats_while_idle() {
     net.run_for(secs(600));
     assert_eq!(*heartbeats.borrow(), [true; 2 * 2 * 300]);
     assert_eq!((net[b].turn(), net[b].client.agreed(), net[b].reconnects()), (3, Some(3), 0));
+}
+
+#[test]
+fn messages_may_wait_for_the_turn_only_while_nothing_else_needs_them() {
+    let slack = |net: &Net| net.relays[0].room(ROOM).unwrap().poll_slack(net.now());
+    let (mut net, [a, b]) = playing(|_| ());
+    net.run_until(|net| slack(net).is_some());
+    let (due, turn) = (slack(&net).unwrap(), net.relays[0].room(ROOM).unwrap().info().unwrap().turn);
+    net.run_until(|net| net.relays[0].room(ROOM).unwrap().info().unwrap().turn > turn);
+    assert_eq!(net.now(), due);
+
+    // A link that has yet to join, a turn that is held up, a pause, and packets whose arrival is timed.
+    let raw = net.raw(0);
+    net.run_for(ms(20));
+    assert!(!net.run_within(secs(1), |net| slack(net).is_some()));
+    net.raw_close(raw);
+    net.stall(b, secs(2));
+    net.run_for(ms(500));
+    assert!(!net.run_within(secs(1), |net| slack(net).is_some()));
+    ask(&mut net, a, Control::Pause(true));
+    assert!(!net.run_within(secs(3), |net| slack(net).is_some()));
+    let (mut net, [_]) = playing(|settings| settings.patience = Patience::Turns(2));
+    assert!(!net.run_within(secs(1), |net| slack(net).is_some()));
 }
