@@ -52,12 +52,12 @@ impl Default for RefereeLimits {
 pub struct WasmReferees {
     limits: RefereeLimits,
     /// The most recently used is last.
-    cache: Arc<Mutex<VecDeque<(Digest, Arc<Compilation>)>>>,
+    cache: Arc<Mutex<VecDeque<(Digest, Compilation)>>>,
     /// Held while compiling. One module at a time keeps every core busy, and more would only add to the memory.
     compiler: Arc<Mutex<()>>,
 }
 
-type Compilation = OnceLock<Result<Compiled, Fault>>;
+type Compilation = Arc<OnceLock<Result<Compiled, Fault>>>;
 
 impl WasmReferees {
     /// Referees with these limits.

@@ -141,7 +141,7 @@ mod tests {
         tls.inner.peek(&mut [0]).unwrap();
         tls.inner.set_nonblocking(true).unwrap();
 
-        let mut sent = Vec::new();
+        let mut sent = Vec::<u8>::new();
         let blocked = loop {
             let bytes = Vec::from_iter((sent.len()..).take(100_000).map(|at| (at % 251) as u8));
             match tls.write(&bytes) {

@@ -94,9 +94,9 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     /// Adds the spots of some shapes that follow one another from `at`, and returns where they end.
-    fn plan<'s>(
+    fn plan(
         &mut self,
-        items: &mut dyn Iterator<Item = &'s Shape>,
+        items: &mut dyn Iterator<Item = &Shape>,
         mut at: usize,
         depth: u32,
         spots: &mut Vec<Spot>,

@@ -111,7 +111,7 @@ pub(crate) fn spawn(tenancy: Tenancy, opener: IpAddr, place: Place) {
 }
 
 fn new_room(shared: &Shared, name: &str) -> Room {
-    let room = Room::new(name.into(), MatchId(random())).with_limits(shared.limits().room.clone());
+    let room = Room::new(name.into(), MatchId(random())).with_limits(shared.limits().room);
     if shared.config.referees.is_some() { room.with_referee(random()) } else { room }
 }
 

@@ -257,7 +257,7 @@ impl Lens {
             return Ok(());
         }
         let veil = look.veils.of(part, 1);
-        let before = look.before.filter(|_| !resized && !(renamed && look.translator.columns[part][1].any));
+        let before = look.before.filter(|_| !(resized || (renamed && look.translator.columns[part][1].any)));
         let stale = cells.pieces.iter().enumerate().filter(|&(index, piece)| {
             before.is_none_or(|(veils, seen)| piece.stamp > seen || !veils.of(part, 1).is_alike_in(index, veil))
         });
