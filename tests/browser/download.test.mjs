@@ -20,7 +20,7 @@ test('files are compressed as far as the request allows, and not sent twice', bo
     const [plain, first] = [await fetchRaw(path), await fetchRaw(path, { 'accept-encoding': 'gzip, br' })];
     let later = first;
     while (later.coding === 'gzip') later = await fetchRaw(path, { 'accept-encoding': 'gzip, br' });
-    assert.deepEqual([plain.coding, first.coding, later.coding, later.headers.vary], [undefined, 'gzip', 'br', 'accept-encoding']);
+    assert.deepEqual([plain.coding, first.coding, later.coding, later.headers.vary], [undefined, 'gzip', 'br', 'accept-encoding, origin']);
     assert.ok(gunzipSync(first.body).equals(plain.body) && brotliDecompressSync(later.body).equals(plain.body));
     assert.ok(later.body.length < first.body.length && first.body.length < plain.body.length / 2);
     assert.equal((await fetchRaw(path, { 'accept-encoding': 'br;q=0, gzip' })).coding, 'gzip');
