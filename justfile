@@ -23,11 +23,19 @@ quick *filter:
     cargo test --locked -p phalanx-core -p phalanx-netcode -p minimal --lib --tests -- "$@"
 
 # Everything that CI runs
-test: tools lint quick test-aarch64
-    cargo test --locked -p skirmish --test skirmish -- hostile:: packs::
-    @# This leaves the binary for the browser tests. `build` would compile wasmtime again, as tests change its features.
-    cargo test {{ cargo_all }}
-    node --test --test-concurrency=1 tests/*/*.test.mjs
+test: tools
+    #!/bin/sh
+    set -eu
+    cargo test {{ cargo_all }} --no-run
+    # The browser tests mostly wait, so the other checks run beside them.
+    node --test --test-concurrency=1 tests/*/*.test.mjs > target/node-tests.log 2>&1 &
+    status=0
+    cargo test {{ cargo_all }} --no-fail-fast || status=1
+    just lint quick test-aarch64 || status=1
+    cargo test --locked -p skirmish --test skirmish -- hostile:: packs:: || status=1
+    wait $! || status=1
+    cat target/node-tests.log
+    exit $status
 
 # The checks at full scale, which take too long for CI
 test-long: tools build
