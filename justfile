@@ -31,7 +31,7 @@ test: tools
     node --test --test-concurrency=1 tests/*/*.test.mjs > target/node-tests.log 2>&1 &
     status=0
     cargo test {{ cargo_all }} --no-fail-fast || status=1
-    just lint quick test-aarch64 || status=1
+    just lint test-aarch64 quick || status=1
     cargo test --locked -p skirmish --test skirmish -- hostile:: packs:: || status=1
     wait $! || status=1
     cat target/node-tests.log
