@@ -90,7 +90,8 @@ fn a_module_that_traps_loops_or_grows_harms_only_its_own_room() {
     let mut healthy = faulty_bot(&relay, "--room healthy --seats 1 --rate 100 --prints --rule turn=1000000");
     healthy.reach(1);
     let faults = [
-        (fault::PANIC, "the planted panic"),
+        // The game's own words could tell its secrets.
+        (fault::PANIC, "the relay's log says how"),
         (fault::RECURSE, "runs out of stack"),
         (fault::LOOP, "ran for more than 2s"),
         (fault::GROW, "more than 64 MiB of memory"),
@@ -102,6 +103,7 @@ fn a_module_that_traps_loops_or_grows_harms_only_its_own_room() {
     {
         bot.end().fails_with(cause);
     }
+    eventually("the panic in the log", || relay.log().contains("the planted panic").then_some(()));
     // A client with more memory than the referee plays on without it.
     let mut mixed = faulty_bot(&relay, &format!("--room roomy {} --prints", rules(fault::GROW)));
     mixed.tell("the referee has stopped");

@@ -169,7 +169,7 @@ fn the_json_log_parses_and_holds_no_secret_even_with_a_trace() {
 #[cfg(target_os = "linux")]
 fn the_limit_on_open_files_is_raised_as_far_as_is_needed_and_allowed() {
     let folder = tempfile::tempdir().unwrap();
-    for (connections, raised, warned) in [(200, "600", false), (5000, "900", true)] {
+    for (connections, raised, warned) in [(200, "800", false), (5000, "900", true)] {
         let words = format!("serve --listen 127.0.0.1:0 --data . --rooms 100 --connections {connections}");
         let script = format!("ulimit -n 900 && ulimit -S -n 100 && exec \"$0\" {words}");
         let mut shell = std::process::Command::new("sh");
