@@ -7,9 +7,9 @@ use std::{
     time::Duration,
 };
 
-use phalanx_core::{Dice, Engine, Portable, Rolls, Spot};
+use phalanx_core::{Dice, Engine, Portable, Reader, Rolls, Spot};
 use phalanx_netcode::{
-    Action, Client, Lane, Link, MatchId, Opening, Patience, Room, Settings, Stored, Transmit,
+    Action, Client, DenialKind, Lane, Link, MatchId, Opening, Patience, Room, Settings, Stored, Transmit,
     wire::{self, Control, Down, FIRST_OPTIONAL, Up},
 };
 use support::*;
@@ -33,15 +33,23 @@ fn mangled(mut bytes: Vec<u8>, rolls: &mut Rolls) -> Vec<u8> {
 
 #[test]
 fn random_bytes_decode_only_if_they_are_a_canonical_message() {
-    fn decodes<M: Portable>(bytes: &[u8]) -> bool {
+    fn decodes<M: Portable>(bytes: &[u8], canonical: &[u8]) -> bool {
         let decoded = wire::decode::<M>(bytes);
         assert_eq!(matches!(decoded, Ok(None)), bytes.first() >= Some(&FIRST_OPTIONAL));
-        decoded.ok().flatten().inspect(|message| assert_eq!(message.to_bytes(), bytes)).is_some()
+        decoded.ok().flatten().inspect(|message| assert_eq!(message.to_bytes(), canonical)).is_some()
+    }
+    /// The one thing with several encodings: a kind of `Denied` that a later relay has added reads as the first.
+    fn as_known(bytes: &[u8]) -> Vec<u8> {
+        let mut input = Reader::new(bytes);
+        match input.read::<(u8, u32)>() {
+            Ok((1, kind)) if kind > DenialKind::Closed as u32 => [&[1, 0], input.rest()].concat(),
+            _ => bytes.into(),
+        }
     }
     let mut rolls = Dice::new(1, 0, "bytes").of(0);
     let inputs = Vec::from_iter((0..30_000).map(|_| random_bytes(&mut rolls)));
-    assert!(inputs.iter().filter(|bytes| decodes::<Up>(bytes)).count() > 100);
-    assert!(inputs.iter().filter(|bytes| decodes::<Down>(bytes)).count() > 100);
+    assert!(inputs.iter().filter(|bytes| decodes::<Up>(bytes, bytes)).count() > 100);
+    assert!(inputs.iter().filter(|bytes| decodes::<Down>(bytes, &as_known(bytes))).count() > 100);
 }
 
 /// A room and its clients, wired back to back through something that may spoil each message.
