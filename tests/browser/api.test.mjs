@@ -69,7 +69,7 @@ test('a save resumes on another relay, with seats claimed by token and by passwo
 
 test("a client moves to the next relay on the room's list, and one without a list gives up", bounded, async (t) => {
   const home = await server(t, 'serve');
-  const spare = await server(t, 'serve', '--origin', `http://${home.address}`);
+  const spare = await server(t, 'serve', { flags: ['--origin', `http://${home.address}`] });
   const page = await apiPage(t, home.address);
   await page.evaluate(async (spare) => {
     window.mover = window.enter({ room: 'mover', create: { game: 'minimal', seats: 1, relays: [`ws://${spare}`] } });

@@ -76,7 +76,7 @@ function skipLedger({ byte, varint, text, list, option }) {
   const epoch = () => [varint(), fixed(8)];
   const held = () => [varint(), varint(), text(), byte(), option(() => fixed(32)), option(varint), varint(), varint()];
   const [pause, speed] = [() => [varint(), byte()], () => [varint(), varint(), byte()]];
-  return [varint(), fixed(8), varint(), list(held), option(varint), option(pause), speed(), epoch(), list(() => [epoch(), varint()])];
+  return [varint(), fixed(8), varint(), list(held), option(varint), option(pause), option(text), speed(), epoch(), list(() => [epoch(), varint()])];
 }
 
 /** One block of LZ4. @param {Input} block */
