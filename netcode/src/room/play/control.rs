@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use phalanx_core::Seat;
 
-use super::{Cause, Links, Play};
+use super::{Cause, Links, Play, Stage};
 use crate::{Denial, DenialKind, Entry, Pause, PauseRule, Speed, room::MANAGED, wire::Control};
 
 impl Play {
@@ -58,7 +58,9 @@ impl Play {
         let token = record.ok_or(format!("seat {seat} has no other player"))?.token;
         for link in links.of_player(token, self.chronicle.secrets.account(seat)) {
             // A token from before the account had this seat may hold another, which is not this kick's business.
-            if links.member(link).is_some_and(|member| member.seat.is_none_or(|own| own == seat)) {
+            // Nor is a client that has left already, and only waits for its farewell.
+            let leaves = self.feeds.get(&link).is_some_and(|feed| matches!(feed.stage, Stage::Leaving(_)));
+            if !leaves && links.member(link).is_some_and(|member| member.seat.is_none_or(|own| own == seat)) {
                 self.feeds.remove(&link);
                 links.close(link, Cause::Denied(Denial::new(DenialKind::Removed, why)));
             }

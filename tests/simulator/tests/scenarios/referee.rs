@@ -159,3 +159,16 @@ fn a_held_room_seals_nothing_and_loses_nothing() {
     assert_sound(&mut net, 0);
     assert_eq!((net[b].commands().len(), net[b].reconnects(), &net[b].ledger().held), (1, 0, &None));
 }
+
+#[test]
+fn a_kick_does_not_spoil_the_farewell_of_a_player_who_has_left() {
+    let (mut net, [_, leaver]) = refereed(Game::minimal(), |_| ());
+    net.relays[0].referee_cost = ms(300);
+    net.play(10);
+    net[leaver].client.leave();
+    net.run_for(ms(100));
+    assert!(net[leaver].is_alive(), "it waits for the referee's verdict");
+    net.call(0, ROOM, |room, now| room.kick(now, Seat(1)).unwrap());
+    net.run_until(|net| !net[leaver].is_alive());
+    assert_eq!((&net[leaver].error, net[leaver].events.last()), (&None, Some(&Event::Left)));
+}
