@@ -16,7 +16,8 @@
 
 /**
  * @typedef {object} CommonOptions
- * @property {string} [relay] The HTTP address of the relay or static site; by default where this script came from.
+ * @property {string} [relay] The HTTP address of the relay or static site; by default where this script came from, or
+ *   with the package `phalanx-web` the root of the page's own site.
  * @property {string[]} [watch] The parts of the world that frames carry, as `units` or `units.pos`; all by default.
  * @property {number} [timeLimit] Seconds for which the game may run without a pause; 10 by default.
  *

@@ -2,6 +2,7 @@
 
 /** @import { ErrorKind, GameListing, MatchListing, RelayInfo, RoomListing, Secrets } from './api.js' */
 
+/** The package for bundlers has the page's site here. */
 export const HOME = new URL('..', import.meta.url).href;
 
 /** A room's creator may still be handing its module and packs to the relay, so a 404 is tried again for a while. */
@@ -27,7 +28,8 @@ async function shutOut(relay, { password, ticket }) {
 /** None for a 404. @param {string} path @param {string} relay @param {Secrets} [secrets] */
 async function get(path, relay, secrets = {}) {
   const response = await fetch(new URL(path, relay), { headers: headersOf(secrets) }).catch(() => undefined);
-  if (response?.status === 404) return undefined;
+  // A single-page app's host answers any path with its page.
+  if (response?.status === 404 || (response?.ok && response.headers.get('content-type')?.startsWith('text/html'))) return undefined;
   if (response?.status === 401) throw await shutOut(relay, secrets);
   if (response?.status === 429) throw denial('limit', (await response.text()).trim());
   if (response?.status === 400) throw new Error((await response.text()).trim());

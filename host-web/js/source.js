@@ -131,7 +131,7 @@ export class Source {
       const request = await prepare();
       if (this.#ended) return;
       const { timeLimit = 10 } = request.options;
-      const worker = (this.#worker = new Worker(new URL('worker.js', import.meta.url), { type: 'module' }));
+      const worker = (this.#worker = new Worker(new URL('./worker.js', import.meta.url), { type: 'module' }));
       worker.addEventListener('message', ({ data }) => data.forEach((/** @type {any} */ message) => worker === this.#worker && this.receive(message)));
       worker.addEventListener('error', ({ message }) => {
         this.receive({ type: 'error', message: `the game's Worker failed: ${message ?? 'it could not be loaded'}` });

@@ -16,15 +16,22 @@ let replayed;
 
 /** @type {typeof import('./host.js')} */
 let host;
-/** The build that is being loaded. @type {string | undefined} */
+/** A bundler follows only an import whose path is written out. */
+const BUILDS = {
+  room: () => import('./host.js'),
+  thin: () => import('./host_thin.js'),
+  solo: () => import('./host_solo.js'),
+  files: () => import('./host_files.js'),
+};
+/** The build that is being loaded. @type {keyof BUILDS | undefined} */
 let build;
 /** @type {Promise<typeof host>} */
 let loading;
 
 /** Loads the smallest build of the host that will do. @param {string} mode @param {{ resume?: unknown, thin?: boolean }} options */
 function load(mode, { resume, thin }) {
-  const wanted = mode === 'replay' || resume ? './host_files.js' : mode !== 'join' ? './host_solo.js' : thin ? './host_thin.js' : './host.js';
-  if (build !== wanted) loading = import((build = wanted)).then(async (glue) => (await glue.default(), glue));
+  const wanted = mode === 'replay' || resume ? 'files' : mode !== 'join' ? 'solo' : thin ? 'thin' : 'room';
+  if (build !== wanted) loading = BUILDS[(build = wanted)]().then(async (glue) => (await glue.default(), glue));
   // Whoever needs the host waits for it, and reports its failure.
   loading.catch(() => {});
 }

@@ -9,8 +9,8 @@ export { Column, Table };
 /** @import { Change } from './column.js' */
 
 /**
- * The form of a type, as the game describes it: a name such as `"Fix32"`, or an object such as `{ Option: Shape }`.
- * @typedef {string | Record<string, any>} Shape
+ * @typedef {string | Record<string, any>} Shape The form of a type, as the game describes it: a name such as `"Fix32"`,
+ *   or an object such as `{ Option: Shape }`.
  * @typedef {[string, Shape][]} Fields
  * @typedef {{ name: string, body: { Struct: Fields } | { Enum: [string, Fields][] } }} NamedType
  * @typedef {{ name: string, kind: Shape, columns: { name: string, shape: Shape, size: number | null }[] }} PartInfo

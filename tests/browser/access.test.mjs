@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 
 import { apiPage } from './api.mjs';
-import { bounded, newPage, notice, playUrl, press, scratch, server, shows } from './rig.mjs';
+import { bounded, newPage, notice, playUrl, press, scratch, server, shows, tabAfter } from './rig.mjs';
 import { dotsUrl, playing, texts } from './site.mjs';
 
 /** A ticket as a studio's own service would sign it. */
@@ -53,8 +53,8 @@ test('a private room is not listed, and opens to its password or to a token in a
   assert.deepEqual(found, [[], [], ['password-needed', 'wrong-password', 'minimal'], ['password-needed', 'no-room']]);
 
   // The password was only in the tab that is closed.
-  const again = await page.context().newPage();
   await page.close();
+  const again = await tabAfter(page, address);
   await again.goto(playUrl(address, { room: 'club' }));
   await playing(again);
   await shows(again, '#seats .name', '(you)');

@@ -12,7 +12,8 @@ test('a corrupt browser is located and repaired, while two others miss no turn',
   const [{ address }, TURNS] = [await server(t, 'serve'), 250];
   const page = await apiPage(t, address);
   await page.evaluate(async (lastTurn) => {
-    const create = { game: 'realms', seats: 3, seed: 1, rate: 50, rules: { pops: 40_000, locations: 600, countries: 8 } };
+    // The room is slow until the repair is done, so that the bots are still there for it.
+    const create = { game: 'realms', seats: 3, seed: 1, rate: 4, rules: { pops: 40_000, locations: 600, countries: 8 } };
     window.match = window.enter({ room: 'r', name: 'Odd', create });
     window.lastTurn = lastTurn;
     await window.match.next('lobby');
@@ -26,6 +27,7 @@ test('a corrupt browser is located and repaired, while two others miss no turn',
     await match.next('repair', ({ stage }) => stage === 'done');
     await match.send({ SetTax: { percent: 17 } });
     await match.next('turn', ({ senders }) => senders.includes(match.seat));
+    await match.speed(50);
     await match.reaches(lastTurn);
     await match.pause();
     await match.next('room', ({ paused }) => paused);

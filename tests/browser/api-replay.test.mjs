@@ -44,7 +44,8 @@ test('a replay seeks both ways, and shows the same world however it got there', 
 test("a relay's match is played again with its timeline, and taken over", bounded, async (t) => {
   const page = await apiPage(t, (await server(t, 'serve')).address);
   const found = await page.evaluate(async () => {
-    const create = { game: 'minimal', seats: 2, seed: 3, rate: 200 };
+    // The room is slow while Ann has things to do before her last turn.
+    const create = { game: 'minimal', seats: 2, seed: 3, rate: 20 };
     const ann = window.enter({ room: 'r', name: 'Ann', create, lastTurn: 400, record: true });
     await ann.next('lobby');
     const ben = window.enter({ room: 'r', name: 'Ben', lastTurn: 40 });
@@ -53,6 +54,7 @@ test("a relay's match is played again with its timeline, and taken over", bounde
     const ordered = (await ann.next('turn', ({ senders }) => senders.length)).turn;
     await ann.reaches(60);
     const own = window.replay({ bytes: await ann.recording() });
+    await ann.speed(200);
     await Promise.all([ann.next('left'), ben.next('left'), own.next('start')]);
     await own.seek(60);
 

@@ -6,7 +6,7 @@ import { EventEmitter, once } from 'node:events';
 import { test } from 'node:test';
 
 import { findChromium } from '../../benches/find-chromium.mjs';
-import { bounded, newPage, notice, playUrl, scratch, server, shownTurn, shows, watch } from './rig.mjs';
+import { atEnd, bounded, newPage, notice, playUrl, scratch, server, shownTurn, shows, watch } from './rig.mjs';
 import { dotsUrl, playing, playsOn } from './site.mjs';
 
 /** Starts Chromium, and gives the function that sends it a command of the DevTools protocol. */
@@ -20,8 +20,12 @@ async function plainChromium(t) {
     rest = messages.pop();
     for (const message of messages.map((json) => JSON.parse(json))) replies.emit(`${message.id}`, message);
   });
-  // It quits when its pipe closes.
-  t.after(() => (child.stdio[3].end(), exited));
+  atEnd(t, 'pages', () => {
+    // It quits when its pipe closes, and may reset both pipes as it does.
+    for (const pipe of child.stdio.slice(3)) pipe.on('error', () => {});
+    child.stdio[3].end();
+    return exited;
+  });
   return async (method, params, sessionId) => {
     child.stdio[3].write(`${JSON.stringify({ id: ++lastId, method, params, sessionId })}\0`);
     const [{ result, error }] = await once(replies, `${lastId}`);

@@ -6,16 +6,18 @@ import { test } from 'node:test';
 import puppeteer from 'puppeteer-core';
 
 import { findFirefox } from '../../benches/find-chromium.mjs';
-import { bounded, newPage, notice, playUrl, printsSeen, reaches, server, watch } from './rig.mjs';
+import { atEnd, bounded, newPage, notice, playUrl, printsSeen, reaches, server, watch } from './rig.mjs';
 
 /** A page in the system's Firefox, with the few methods of Playwright's that this test needs. Playwright itself drives only its own build. */
 async function firefoxPage(t) {
   const { timeout } = bounded;
   const extraPrefsFirefox = { 'network.dns.disabled': true, 'network.proxy.type': 0 };
   const firefox = await puppeteer.launch({ browser: 'firefox', executablePath: findFirefox(), extraPrefsFirefox, timeout, protocolTimeout: timeout });
+  atEnd(t, 'pages', () => firefox.close());
   const [[page], thrown] = [await firefox.pages(), []];
+  // Firefox counts a lost websocket among these.
   page.on('pageerror', (error) => thrown.push(error.message));
-  t.after(() => firefox.close().then(() => assert.deepEqual(thrown, [])));
+  atEnd(t, 'judge', () => page.evaluate(() => {}).then(() => assert.deepEqual([...thrown], [])));
   return {
     goto: (url) => page.goto(url, { timeout }),
     evaluate: (run, given) => page.evaluate(run, given),
@@ -26,7 +28,8 @@ async function firefoxPage(t) {
 test('Chromium plays skirmish against Firefox, and they agree on every turn', bounded, async (t) => {
   const { address } = await server(t, 'serve');
   const pages = [await newPage(t), await firefoxPage(t)];
-  await pages[0].goto(playUrl(address, { room: 'r', name: 'Chromium', game: 'skirmish', seats: 2, seed: 1, 'rule.units': 60, rate: 50 }));
+  // With the usual timeout, a busy machine could cost Firefox its connection.
+  await pages[0].goto(playUrl(address, { room: 'r', name: 'Chromium', game: 'skirmish', seats: 2, seed: 1, 'rule.units': 60, rate: 50, timeout: 120 }));
   await notice(pages[0], 'Waiting');
   await pages[1].goto(playUrl(address, { room: 'r', name: 'Firefox' }));
   for (const page of pages) await reaches(page, 1).then(() => watch(page));

@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
@@ -22,7 +23,7 @@ const PATIENCE_MILLIS = 120_000;
 export const bounded = { timeout: 3 * PATIENCE_MILLIS };
 
 const EXE = process.platform === 'win32' ? '.exe' : '';
-const BINARY = process.env.PHALANX ?? fileURLToPath(new URL(`../../target/release/phalanx${EXE}`, import.meta.url));
+export const BINARY = process.env.PHALANX ?? fileURLToPath(new URL(`../../target/release/phalanx${EXE}`, import.meta.url));
 
 let browser;
 const folders = [];
@@ -31,21 +32,50 @@ before(async () => {
   const args = ['--disable-background-networking', '--disable-component-update', '--no-proxy-server'];
   browser = await chromium.launch({ executablePath: findChromium(), args });
 });
-after(() => Promise.all([browser?.close(), ...folders.map((folder) => rm(folder, { recursive: true }))]));
+after(async () => {
+  await browser?.close();
+  // A browser's helpers may write to its profile for a moment after it has quit.
+  await Promise.all(folders.map((folder) => rm(folder, { recursive: true, force: true, maxRetries: 10 })));
+});
+
+/** Pages are judged while all still runs, as a browser reports what clean-up does to them. They close before their servers. */
+const STAGES = ['judge', 'pages', 'servers'];
+const chores = new WeakMap();
+
+/** Does something in one of the stages of a test's end. Unlike with `t.after`, one failure does not skip the rest. */
+export function atEnd(t, stage, chore) {
+  if (!chores.has(t)) {
+    chores.set(t, Object.fromEntries(STAGES.map((stage) => [stage, []])));
+    t.after(async () => {
+      const results = [];
+      for (const stage of STAGES) results.push(...(await Promise.allSettled(chores.get(t)[stage].map(async (chore) => chore()))));
+      chores.set(t, null);
+      for (const { status, reason } of results) if (status === 'rejected') throw reason;
+    });
+  }
+  // A test that has timed out runs on, and what it starts then would keep the whole run from ending.
+  if (chores.get(t)) chores.get(t)[stage].push(chore);
+  else chore();
+}
 
 /** Runs `phalanx` until the test ends. */
 export function phalanx(t, ...args) {
   // With PHALANX_SITE, edited pages are tested without a rebuild.
   const folder = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
   if (process.env.PHALANX_SITE && ['serve', 'site'].includes(args[0])) args.push('--site', folder('www'), '--site', `phalanx=${folder('host-web/js')}`);
-  const child = spawn(BINARY, args, { stdio: ['ignore', 'pipe', 'pipe'] });
+  return run(t, BINARY, args);
+}
+
+/** Runs any program until the test ends. */
+export function run(t, program, args, options) {
+  const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'pipe'], ...options });
   const [reader, lines] = [createInterface({ input: child.stdout }), []];
   let log = '';
   reader.on('line', (line) => lines.push(line));
   child.stderr.on('data', (text) => (log += text));
   const closed = once(child, 'close');
   const stop = () => (child.kill('SIGKILL'), closed);
-  t.after(stop);
+  atEnd(t, 'servers', stop);
   return {
     stop,
     /** Waits until standard output has this many lines, and gives them. */
@@ -56,7 +86,7 @@ export function phalanx(t, ...args) {
     firstLine: Promise.race([once(reader, 'line').then(([line]) => line), closed.then(() => log)]),
     /** Waits for success, and gives the lines of standard output. */
     async output() {
-      assert.equal((await closed)[0], 0, log);
+      assert.equal((await closed)[0], 0, log + lines.slice(-20).join('\n'));
       return lines;
     },
   };
@@ -69,14 +99,29 @@ export async function scratch() {
   return folder;
 }
 
+/** A free port below those that the system hands out, so that no other program is given it while its server is down. */
+export async function freePort() {
+  for (;;) {
+    const [port, probe] = [randomInt(20_000, 32_768), createServer()];
+    try {
+      await once(probe.listen(port, '127.0.0.1'), 'listening');
+      await once(probe.close(), 'close');
+      return port;
+    } catch (error) {
+      if (error.code !== 'EADDRINUSE') throw error;
+    }
+  }
+}
+
 /** Runs `serve` or `demo` on a free port, and gives the last word that it printed as `address`. */
-export async function server(t, command, { listen = '127.0.0.1:0', data, flags = [] } = {}) {
+export async function server(t, command, { listen, data, flags = [] } = {}) {
+  listen ??= `127.0.0.1:${await freePort()}`;
   if (command === 'serve') data ??= await scratch();
   const running = phalanx(t, command, '--listen', listen, ...(data ? ['--data', data] : []), ...flags);
   const line = await running.firstLine;
-  assert.match(line, /127\.0\.0\.1:\d+/);
   const address = line.split(' ').at(-1);
-  return { address, stop: running.stop, restart: () => server(t, command, { listen: address, data, flags }) };
+  assert.ok(address.includes(listen), line);
+  return { address, stop: running.stop, restart: () => server(t, command, { listen, data, flags }) };
 }
 
 /** Serves what `phalanx site` writes as a plain file host would, in a folder. Gives the folder's address, without `http://`. */
@@ -90,7 +135,7 @@ export async function staticSite(t) {
     response.writeHead(body ? 200 : 404, { 'content-type': types[extname(path)] ?? 'application/octet-stream' }).end(body);
   });
   await once(host.listen(0, '127.0.0.1'), 'listening');
-  t.after(() => host.close().closeAllConnections());
+  atEnd(t, 'servers', () => host.close().closeAllConnections());
   return `127.0.0.1:${host.address().port}/${folder}`;
 }
 
@@ -101,11 +146,21 @@ export async function newPage(t, options) {
   const [context, thrown] = [await browser.newContext({ viewport: { width: 1000, height: 700 }, extraHTTPHeaders, ...options }), []];
   context.setDefaultTimeout(PATIENCE_MILLIS);
   context.on('weberror', (event) => thrown.push(event.error().message));
-  t.after(async () => {
-    await context.close();
-    assert.deepEqual(thrown, []);
+  atEnd(t, 'judge', async () => {
+    // A page's answer comes after the errors that it has had so far.
+    await Promise.allSettled(context.pages().map((page) => page.waitForFunction(() => true)));
+    assert.deepEqual([...thrown], []);
   });
+  atEnd(t, 'pages', () => context.close());
   return context.newPage();
+}
+
+/** A new tab in the profile of a closed one. The browser lets go of a closed tab's token in its own time. */
+export async function tabAfter(closed, address) {
+  const page = await closed.context().newPage();
+  await page.goto(`http://${address}/games.json`);
+  await page.evaluate(async () => void (await Promise.all((await navigator.locks.query()).held.map(({ name }) => navigator.locks.request(name, () => {})))));
+  return page;
 }
 
 export const playUrl = (address, query) => `http://${address}/play.html?${new URLSearchParams(query)}`;

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 
-import { bounded, newPage, notice, playUrl, press, reaches, scratch, server, shownTurn, shows, watch } from './rig.mjs';
+import { bounded, newPage, notice, playUrl, press, reaches, scratch, server, shownTurn, shows, tabAfter, watch } from './rig.mjs';
 import { againstBot, agreesWith, bot, dotsUrl, playing, steers } from './site.mjs';
 import { openField, trainWorker } from './skirmish.mjs';
 
@@ -105,6 +105,7 @@ test('a page goes on after the relay is killed and restarted', bounded, async (t
   await page.keyboard.down('ArrowLeft');
   await relay.restart();
 
+  await page.waitForFunction(() => window.seen.turns.some(({ senders }) => senders.includes(0)));
   await agreesWith(page, witness);
   const turns = await page.evaluate(() => window.seen.turns);
   assert.equal(turns[0].turn, 1);
@@ -123,7 +124,7 @@ test('a match that everybody has closed resumes in a new tab, without those who 
   await relay.stop();
   await relay.restart();
 
-  const back = await ben.context().newPage();
+  const back = await tabAfter(ben, relay.address);
   await back.goto(playUrl(relay.address, { room: 'later', name: 'Ben' }));
   await notice(back, 'The match is resuming');
   assert.deepEqual(await back.locator('#notice li').allTextContents(), ['Ann']);

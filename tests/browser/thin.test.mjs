@@ -112,6 +112,22 @@ test('the API of a thin client answers many queries, comes back after a cut, and
   [/cannot save/, /cannot record/, /cannot predict/, /none to corrupt/, /its own seat/, /not in its lobby/].forEach((words, n) => assert.match(found.errors[n], words));
 });
 
+test('a client whose look-up missed that the room is thin-only comes back thin by itself', bounded, async (t) => {
+  const page = await apiPage(t, (await server(t, 'serve', { flags })).address);
+  await page.evaluate(() => (window.ann = window.enter({ room: 'r', name: 'Ann', create: { game: 'minimal', thinOnly: true } })).next('lobby'));
+  // To Ben it is as if Ann made the room just after he had looked for it.
+  await page.context().route('**/rooms/r', (route) => route.fulfill({ status: 404 }), { times: 1 });
+  const found = await page.evaluate(async () => {
+    const [ben, thinAtGame] = [window.enter({ room: 'r', name: 'Ben', create: { game: 'minimal' } }), []];
+    ben.on('game', () => thinAtGame.push(ben.thin));
+    const { seat, room } = await ben.next('start');
+    await ben.send({ MoveTo: { x: 3, y: 4.5 } });
+    const [{ print }] = await Promise.all([ben, window.ann].map((match) => match.next('frame', ({ tables }) => tables.dots.get(1).goal.y === 4.5)));
+    return { thinAtGame, seat, names: room.seats.map(({ name }) => name), print, errors: ben.seen.error };
+  });
+  assert.deepEqual(found, { thinAtGame: [false, true], seat: 1, names: ['Ann', 'Ben'], print: null, errors: [] });
+});
+
 test('the dialog makes a thin-only room, and minimal and realms play thin', bounded, async (t) => {
   const [{ address }, page] = [await server(t, 'serve', { flags }), await newPage(t, SMALL)];
   await page.goto(`http://${address}/`);
