@@ -17,6 +17,8 @@ const flag = (text) => text !== 'false' && text !== '0';
 const numberOrWord = (text) => (/^\d+$/.test(text) ? Number(text) : text || undefined);
 /** @type {Parser} */
 const list = (text) => text.split(/[\s,]+/).filter(Boolean);
+/** @type {Parser} */
+const numberList = (text, key) => list(text, key).map((/** @type {string} */ item) => number(item, key));
 
 /** @type {Record<keyof Settings, Parser>} */
 const SETTINGS = {
@@ -26,7 +28,7 @@ const SETTINGS = {
 
 const OWN = {
   ...{ room: word, name: word, game: word, preset: word, seed: word, inputDelay: numberOrWord },
-  ...{ seats: number, firstTurn: number, seat: number, predict: number, save: number },
+  ...{ seats: number, firstTurn: number, seat: number, ai: numberList, predict: number, save: number },
   ...{ solo: flag, observe: flag, thin: flag, unready: flag, locked: flag, openSeats: flag },
   ...{ network: flag, partner: flag, standing: flag },
 };

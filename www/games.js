@@ -1,28 +1,30 @@
 // What the site knows of each game before it loads the game's view.
 
+import { listGames } from './phalanx/phalanx.js';
 import { countryName } from './views/realms/names.js';
 
-/** @import { Settings } from './phalanx/api.js' */
-/** @import { View } from './stage.js' */
+/** @import { GameListing, Settings } from './phalanx/api.js' */
+/** @import { View } from './phalanx/view.js' */
 
 /**
  * @typedef {object} About
  * @property {string} title
  * @property {string} blurb One sentence.
  * @property {() => Promise<View>} view
+ * @property {string} [page] Where a game is played that has a page of its own in place of a view.
  * @property {Settings} settings Those of a new room.
  * @property {number} predict The window of prediction, in turns; 0 for none.
  * @property {string[]} [watch] The parts of the world that the view reads; all by default.
  * @property {boolean} [unready] Whether a new lobby waits until everybody is ready, as it should for choosing options.
  * @property {Preset[]} presets Ways to start a match. The first is the default.
- * @property {Record<string, string>} help What each input does, with a mouse and keys.
+ * @property {Record<string, string> | [string, string][]} help What each input does, with a mouse and keys.
  * @property {Record<string, string>} [touchHelp] The same on a touch screen.
  * @property {Record<string, Record<number, string>>} [labels] Names for the values of a rule or a seat option.
  *
  * @typedef {object} Preset
  * @property {string} name For `?preset=`.
  * @property {string} title
- * @property {number} seats
+ * @property {number} [seats]
  * @property {Record<string, number>} [rules]
  * @property {Settings} [settings] Changes to the game's.
  * @property {number} [predict] In place of the game's.
@@ -99,9 +101,34 @@ export const GAMES = {
   },
 };
 
-/** Any other game gets the plain view. @param {string} name @returns {About} */
+/** The site's listing, once a page has asked for it. @type {GameListing[]} */
+let listed = [];
+/** @type {Promise<GameListing[]> | undefined} */
+let asked;
+
+/** Fetches the listing, and again only after a failure. */
+export const learnGames = () => (asked ??= listGames().then((games) => (listed = games), (error) => ((asked = undefined), Promise.reject(error))));
+
+/** As `aboutGame`, with the listing if the game needs it. A site that is down is for the match to report. @param {string} name */
+export async function learnGame(name) {
+  if (name && !Object.hasOwn(GAMES, name)) await learnGames().catch(() => {});
+  return aboutGame(name);
+}
+
+/** Any other game is as its listing says, and gets the plain view if it has none. @param {string} name @returns {About} */
 export function aboutGame(name) {
   if (Object.hasOwn(GAMES, name)) return GAMES[name];
-  const view = () => import('./views/plain/view.js');
-  return { title: name, blurb: 'A game with no view of its own: the page lists its world.', view, settings: {}, predict: 0, presets: [], help: {} };
+  const { title, blurb, view, page, help = [], settings = {}, predict, watch, seats, rules } = listed.find((game) => game.name === name) ?? {};
+  const folder = `./games/${encodeURIComponent(name)}/`;
+  return {
+    title: title || name,
+    blurb: blurb ?? (view || page ? '' : 'A game with no view of its own: the page lists its world.'),
+    view: () => import(view ? `${folder}view.js` : './views/plain/view.js'),
+    page: page && !view ? folder : undefined,
+    settings,
+    predict: predict ?? 0,
+    watch: watch ?? undefined,
+    presets: seats || rules ? [{ name: 'standard', title: 'Standard', seats: seats ?? undefined, rules }] : [],
+    help,
+  };
 }

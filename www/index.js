@@ -3,12 +3,12 @@
 import { playAddress } from './address.js';
 import { button, byId, make, messageOf, replace, sentence, write } from './dom.js';
 import { supported } from './features.js';
-import { GAMES, aboutGame } from './games.js';
+import { GAMES, aboutGame, learnGames } from './games.js';
 import { openCreate } from './home/create.js';
 import { checkName } from './home/fields.js';
 import { openResume } from './home/resume.js';
 import { keepName, newRoomName, ownName } from './memory.js';
-import { listGames, listRooms } from './phalanx/phalanx.js';
+import { listRooms } from './phalanx/phalanx.js';
 
 /** @import { RoomListing } from './phalanx/api.js' */
 
@@ -23,12 +23,15 @@ let lines = new Map();
 
 const create = (game = games[0]) => openCreate(games, game, hasRelay !== false);
 
+/** @param {string} game */
+const soloAddress = (game) => aboutGame(game).page ?? playAddress({ solo: true, game });
+
 /** @param {string} name */
 function gameTile(name) {
-  const { title, blurb } = aboutGame(name);
+  const { title, blurb, page } = aboutGame(name);
   const cover = Object.hasOwn(GAMES, name) ? make('img', { src: `covers/${name}.webp`, alt: '', loading: 'lazy' }) : '';
-  const play = make('a', { className: 'button', href: playAddress({ solo: true, game: name }), ariaLabel: `Play ${title}` }, 'Play');
-  const setUp = Object.assign(button('Set up a match', () => create(name)), { ariaLabel: `Set up a match of ${title}` });
+  const play = make('a', { className: 'button', href: soloAddress(name), ariaLabel: `Play ${title}` }, 'Play');
+  const setUp = page ? '' : Object.assign(button('Set up a match', () => create(name)), { ariaLabel: `Set up a match of ${title}` });
   return make('li', { className: 'card game' }, cover, make('h3', {}, title), make('p', { className: 'quiet' }, blurb), make('div', { className: 'row' }, play, setUp));
 }
 
@@ -43,18 +46,24 @@ function roomLine({ name, game, taken, seats, started, thinOnly, refereed }) {
 
 /** @param {RoomListing[]} rooms */
 function showRooms(rooms) {
-  const keyed = rooms.map((room) => /** @type {const} */ ([JSON.stringify(room), room]));
+  const keyed = rooms.map((room) => /** @type {const} */ ([JSON.stringify([room, aboutGame(room.game).title]), room]));
   lines = new Map(keyed.map(([key, room]) => [key, lines.get(key) ?? roomLine(room)]));
   replace(byId('rooms'), [...lines.values()]);
   byId('no-rooms').hidden = rooms.length > 0;
+}
+
+function linkLab() {
+  const game = games.includes('minimal') ? 'minimal' : games[0];
+  byId('lab').setAttribute('href', playAddress({ ...(hasRelay ? { room: newRoomName(), game, partner: true } : { solo: true, game }), network: true }));
 }
 
 async function refresh() {
   try {
     // A hidden tab costs the relay nothing.
     if (!document.hidden || hasRelay === undefined) showRooms(await listRooms());
-    if (!hasRelay) byId('lab').setAttribute('href', playAddress({ room: newRoomName(), game: 'minimal', partner: true, network: true }));
+    const first = !hasRelay;
     hasRelay = byId('problem').hidden = true;
+    if (first) linkLab();
     write(byId('no-rooms'), 'Nobody is playing in an open room. Create a room, and send its link to a friend.');
   } catch (error) {
     showRooms([]);
@@ -74,6 +83,12 @@ function showGames(served) {
   const all = [...new Set([...Object.keys(GAMES), ...served])].filter((name) => served.includes(name));
   if (byId('games').hasChildNodes() && all.join() === games.join()) return;
   byId('games').replaceChildren(...(games = all).map(gameTile));
+  linkLab();
+  // A site need not have the demos.
+  if (!games.includes('skirmish')) {
+    byId('battle').hidden = true;
+    byId('now').setAttribute('href', soloAddress(games[0] ?? ''));
+  }
 }
 
 if (supported()) {
@@ -87,6 +102,6 @@ if (supported()) {
   byId('open-resume').onclick = () => openResume(hasRelay !== false);
   showGames(games);
   // If the relay is down, the list of rooms says so.
-  listGames().then((served) => showGames(served.map(({ name }) => name)), () => {});
+  learnGames().then((served) => showGames(served.map(({ name }) => name)), () => {});
   refresh();
 }

@@ -3,7 +3,7 @@
 import { amendAddress, playAddress, readAddress, takeTicket } from './address.js';
 import { byId, messageOf, sentence, write } from './dom.js';
 import { supported } from './features.js';
-import { aboutGame } from './games.js';
+import { aboutGame, learnGame } from './games.js';
 import { keepSecret, recallSecret } from './memory.js';
 import { followBanner } from './play/banner.js';
 import { announce, followChat } from './play/chat.js';
@@ -74,7 +74,7 @@ function follow(session) {
   );
 
   showTitle(session);
-  match.on('game', ({ game }) => showTitle(Object.assign(session, { game: game.name })));
+  match.on('game', ({ game }) => learnGame((session.game = game.name)).then(() => showTitle(session)));
   followEntrance(session);
   followEnding(session, shown);
   followBanner(match);
@@ -97,6 +97,7 @@ function follow(session) {
 async function enter() {
   const wish = readAddress(location.search);
   document.body.classList.toggle('solo', Boolean(wish.solo));
+  if (wish.game && !wish.room && !wish.solo) amendAddress('room', (wish.room = await (await import('./rooms.js')).freeRoomName()));
   const ticket = takeTicket();
   if (ticket !== null) keepSecret(wish.room, 'ticket', ticket);
   // Without its password, the room would be created open to all.

@@ -2,7 +2,7 @@
 
 import { button, byId, make, sentence, size } from './dom.js';
 import { supported } from './features.js';
-import { aboutGame } from './games.js';
+import { aboutGame, learnGames } from './games.js';
 import { listMatches, openReplay } from './phalanx/phalanx.js';
 import { aboutPanel } from './replay/about.js';
 import { historyPanel } from './replay/history.js';
@@ -85,6 +85,7 @@ async function show({ options }, { signal, reveal, fail }) {
 
 if (supported()) {
   openFiles(show);
-  listStored(listMatches(), matchRow, 'No match has been played here yet.');
+  // Without the games' titles, their names will do.
+  listStored(Promise.all([listMatches(), learnGames().catch(() => {})]).then(([matches]) => matches), matchRow, 'No match has been played here yet.');
   byId('fold').onclick = () => (byId('fold').ariaPressed = String(!(byId('side').hidden = !byId('side').hidden)));
 }

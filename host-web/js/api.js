@@ -22,7 +22,7 @@
  * @property {number} [timeLimit] Seconds for which the game may run without a pause; 10 by default.
  *
  * @typedef {CommonOptions & RoomOptions} JoinOptions
- * @typedef {CommonOptions & OwnMatch & Omit<NewRoom, 'game'> & Pick<Settings, 'rate' | 'cap' | 'turnBased'>} SoloOptions
+ * @typedef {CommonOptions & OwnMatch & Omit<NewRoom, 'game' | 'ai'> & Pick<Settings, 'rate' | 'cap' | 'turnBased'>} SoloOptions
  * @typedef {CommonOptions & ReplayFile & Secrets} ReplayOptions
  *
  * @typedef {object} Secrets Any one of them opens what a relay has of a private room.
@@ -68,13 +68,14 @@
  * @property {number} [reconnectFor] Seconds for which a lost connection is tried again; 600 by default.
  * @property {number} [lastTurn] The turn after which to leave.
  *
- * @typedef {object} NewRoom
+ * @typedef {object} NewRoom What is left out here, and of the settings, is as in the game's listing.
  * @property {string} game The name of one of the relay's games.
  * @property {number} [seats] 2 by default. The match starts when they are filled.
+ * @property {number[]} [ai] The seats that the AI holds from the start.
  * @property {number | string} [seed] Random by default.
  * @property {number} [firstTurn] 1 by default.
  * @property {Record<string, number>} [rules]
- * @property {Pack[]} [packs] In the order of loading.
+ * @property {Pack[]} [packs] In the order of loading, which is after the game's own.
  *
  * @typedef {object} Resumption
  * @property {Uint8Array} save A save, replay or journal. The relay must have its module and packs.
@@ -97,12 +98,27 @@
  * @property {boolean} [thinOnly] Admit only thin clients, so that the game's secrets are kept. The relay picks the seed.
  * @property {number} [syncEvery] Turns between the times that a thin client is sent all that it sees; 600 by default.
  *
+ * @typedef {object} GameListing A bare module has only a name and a digest. The rest comes from `phalanx build`.
+ * @property {string} name
+ * @property {string} module Its digest.
+ * @property {number} [version] Of this format. A reader ignores the keys that it does not know.
+ * @property {Pack[]} [packs] Those that every match loads first.
+ * @property {boolean} [view] Whether the site has `games/NAME/view.js`.
+ * @property {boolean} [page] Whether it has `games/NAME/index.html`.
+ * @property {string | null} [title] The author's text, as are `blurb` and `help`.
+ * @property {string | null} [blurb]
+ * @property {[string, string][]} [help] Each input, and what it does.
+ * @property {number | null} [seats] Of a new match, as are `rules` and `settings`.
+ * @property {Record<string, number>} [rules]
+ * @property {Settings} [settings]
+ * @property {number | null} [predict] What the play page gives as the option of that name, as is `watch`.
+ * @property {string[] | null} [watch]
+ *
  * @typedef {{ referee: boolean, tickets: 'off' | 'optional' | 'required' }} RelayInfo
  * @typedef {'no-room' | 'password-needed' | 'wrong-password' | 'ticket' | 'full' | 'other-game' | 'replaced' | 'removed' |
  *   'diverging' | 'limit' | 'thin-only' | 'no-referee' | 'closed' | 'other'} ErrorKind Why a relay turned a client away.
  * @typedef {{ name: string, digest: string, bytes?: Uint8Array }} Pack Without its canonical bytes, it is fetched.
  * @typedef {{ module: string, packs: Pack[] }} Assets
- * @typedef {{ name: string, module: string }} GameListing
  * @typedef {Assets & { name: string, game: string, taken: number, seats: number, started: boolean, locked: boolean,
  *   thinOnly: boolean, refereed: boolean }} RoomListing
  * @typedef {Assets & StoredMatch} MatchListing

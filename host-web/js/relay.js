@@ -62,12 +62,12 @@ export const listReports = (relay = HOME) => list('reports.json', relay);
 /** @param {string} room @param {string} relay @param {Secrets} secrets @returns {Promise<RoomListing | undefined>} */
 export const lookUp = async (room, relay, secrets) => (await get(`rooms/${encodeURIComponent(room)}`, relay, secrets))?.json();
 
-/** The digest of a game's module. @param {string} game @param {string} relay */
+/** @param {string} game @param {string} relay */
 export async function findGame(game, relay) {
   const games = await listGames(relay);
   const found = games.find(({ name }) => name === game);
   if (!found) throw new Error(`the relay has no game "${game}"; it has ${games.map(({ name }) => name).join(', ')}`);
-  return found.module;
+  return found;
 }
 
 /**

@@ -2,7 +2,7 @@
 
 import { denial, fetchBytes, findGame, lookUp } from './relay.js';
 
-/** @import { Assets, JoinOptions, ReplayOptions, SoloOptions } from './api.js' */
+/** @import { Assets, GameListing, JoinOptions, NewRoom, ReplayOptions, Settings, SoloOptions } from './api.js' */
 
 /**
  * What a session starts from: the digests of module and packs, any of their bytes that are at hand, and the file.
@@ -58,6 +58,16 @@ async function fromFile(file, relay) {
 /** @param {SoloOptions['module']} module @param {string} relay */
 const ownModule = (module, relay) => (typeof module === 'string' ? fetchBytes('the module', module, relay) : /** @type {Uint8Array | undefined} */ (module));
 
+/** A new match: the caller's choices over those of the game's listing. @param {Partial<NewRoom> & Settings} own @param {Partial<GameListing>} [listing] */
+function newMatch(own, { seats, rules, settings, packs = [] } = {}) {
+  const given = (/** @type {object | undefined} */ all) => Object.fromEntries(Object.entries(all ?? {}).filter(([, value]) => (value ?? null) !== null));
+  /** @type {Settings & Record<string, unknown>} */
+  const chosen = { seats, seed: random(), ...settings, ...given(own), rules: { ...rules, ...given(own.rules) }, packs: null };
+  // Only a room with a clock can run out of patience.
+  if (chosen.turnBased || chosen.rate === 0) chosen.patience = own.patience;
+  return { chosen, packs: [...packs, ...(own.packs ?? [])] };
+}
+
 /** @type {Record<string, (options: any, relay: string, returning: boolean) => Promise<Plan>>} */
 const plans = {
   /** @param {JoinOptions} options @param {boolean} returning Whether the token has been in this room. */
@@ -66,26 +76,36 @@ const plans = {
     if (resume) return { ...(await fromFile(resume.save)), options: { create: null, resume: { ...resume, save: null } } };
     // A stored match that this client has no claim on may give way to a new one. If it is private, only the room knows.
     const anew = create && !returning && !observe && !seatPassword;
+    const listed = create && findGame(create.game, relay);
+    // A room that is there may play a game that is not listed.
+    const listedIfAny = listed?.catch(() => undefined);
     const found = await lookUp(room, relay, { password, ticket, token: returning ? token : undefined }).catch((error) => {
       if (!create || !error.kind || error.kind === 'limit') throw error;
       return undefined;
     });
-    const options = { create: create && { ...create, seed: create.seed ?? random(), packs: null } };
     if (found && (found.taken > 0 || !anew)) {
       const { module, packs, game, thinOnly, refereed } = found;
-      return { module, packs, refereed, thin: thin || thinOnly, options: create?.game === game ? options : { create: null } };
+      return { module, packs, refereed, thin: thin || thinOnly, options: { create: create?.game === game ? newMatch(create, await listedIfAny).chosen : null } };
     }
-    if (!create) throw denial('no-room', `there is no room "${room}"`);
-    return { module: await findGame(create.game, relay), packs: create.packs, thin: thin || create.thinOnly, options };
+    if (!create || !listed) throw denial('no-room', `there is no room "${room}"`);
+    const listing = await listed;
+    const { chosen, packs } = newMatch(create, listing);
+    return { module: listing.module, packs, thin: thin || chosen.thinOnly, options: { create: chosen } };
   },
 
   /** @param {SoloOptions} options */
-  async solo({ game, module, resume, packs, seed = random() }, relay) {
+  async solo({ game, module, resume, packs, seats, seed, rules, rate, cap, turnBased }, relay) {
     const given = await ownModule(module, relay);
     if (resume) return { ...withPacks(await fromFile(resume), packs?.flatMap(({ bytes }) => bytes ?? [])), given, options: { resume: null } };
     if (!given && game === undefined) throw new Error('a solo match needs `game`, `module` or `resume`');
-    return { module: given ? undefined : await findGame(String(game), relay), given, packs, options: { seed } };
+    const listing = given ? undefined : await findGame(String(game), relay);
+    // The other settings are a room's.
+    const pace = { rate: listing?.settings?.rate, cap: listing?.settings?.cap, turnBased: listing?.settings?.turnBased };
+    const own = newMatch({ packs, seats, seed, rules, rate, cap, turnBased }, { ...listing, settings: pace });
+    return { module: listing?.module, given, packs: own.packs, options: own.chosen };
   },
+
+  describe: async ({ game }, relay) => ({ module: (await findGame(game, relay)).module }),
 
   /** @param {ReplayOptions} options */
   async replay({ bytes, id, report, room, password, ticket, token, module, packs }, relay) {
@@ -108,7 +128,7 @@ function withPacks(plan, given = []) {
 async function open({ mode, options, relay, returning }) {
   // The host comes while the room is looked up, and is seldom the wrong one.
   load(mode, { ...options, thin: options.thin || options.create?.thinOnly });
-  const plan = await plans[mode === 'describe' ? 'solo' : mode](options, relay, returning);
+  const plan = await plans[mode](options, relay, returning);
   const [{ module, packs = [], thin = false, refereed }, how] = [plan, { patient: mode === 'join', room: options.room }];
   load(mode, { ...options, thin });
   const [glue, moduleBytes, ...packBytes] = await Promise.all([

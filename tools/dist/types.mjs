@@ -58,12 +58,12 @@ function outside(declaration, needed) {
 /** @param {string} scripts The folder of the JS API. */
 export function declarations(scripts) {
   const entry = join(scripts, 'phalanx.js');
-  const program = ts.createProgram([entry], OPTIONS);
+  const program = ts.createProgram([entry, join(scripts, 'view.js')], OPTIONS);
   const [declared, checker] = [emit(program), program.getTypeChecker()];
   const module = checker.getSymbolAtLocation(/** @type {ts.SourceFile} */ (program.getSourceFile(entry)));
   const values = checker.getExportsOfModule(/** @type {ts.Symbol} */ (module)).map(({ name }) => name);
 
-  const needed = new Set([...values, ...[...declared].filter(([, { module }]) => module === 'api').map(([name]) => name)]);
+  const needed = new Set([...values, ...[...declared].filter(([, { module }]) => ['api', 'view'].includes(module)).map(([name]) => name)]);
   const texts = [];
   // The set grows as it is gone through. A name that no module declares is the browser's, or a type parameter.
   for (const name of needed) {

@@ -1,7 +1,7 @@
 // The dialog that opens a new match from the end of a save.
 
 import { byId, make, sentence } from '../dom.js';
-import { aboutGame } from '../games.js';
+import { aboutGame, learnGame } from '../games.js';
 import { keepSecret, newRoomName } from '../memory.js';
 import { openReplay } from '../phalanx/phalanx.js';
 import { playSave } from '../saves.js';
@@ -59,6 +59,7 @@ file.onchange = () =>
     if (!chosen) return;
     try {
       const found = await read(new Uint8Array(await chosen.arrayBuffer()));
+      await learnGame(found.game);
       if (file.files?.[0] === chosen) save = found;
     } finally {
       if (file.files?.[0] === chosen) byId('saved').replaceChildren(...(save ? saveFields(save) : []));

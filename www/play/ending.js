@@ -11,7 +11,7 @@ import { frontPage, hideNotice, link, showNotice } from './notice.js';
 
 /** @import { Start } from '../phalanx/api.js' */
 /** @import { Session } from '../play.js' */
-/** @import { Shown } from '../stage.js' */
+/** @import { Shown } from '../phalanx/view.js' */
 
 /** How long Play again looks for a standing room's next match, before it makes do with the room as it is. */
 const NEXT_MATCH_TRIES = 100;
@@ -41,8 +41,8 @@ async function playAgain({ match, wish, game }, { id, settings, rules, room: { s
   const room = `${[...wish.room.replace(/~\w+$/, '')].slice(0, KEPT_CHARACTERS).join('')}~${id.slice(0, 6)}`;
   const password = recallSecret(wish.room, 'password');
   keepSecret(room, 'password', password ?? '');
-  const { name, preset, predict, unready, thin } = wish;
-  location.assign(playAddress({ room, game, name, preset, predict, unready, thin, locked: password && true, seats: seats.length, ...settings, ...ruleKeys(rules) }));
+  const { name, preset, predict, unready, thin, ai } = wish;
+  location.assign(playAddress({ room, game, name, preset, predict, unready, thin, ai, locked: password && true, seats: seats.length, ...settings, ...ruleKeys(rules) }));
 }
 
 /** @param {Session} session @param {number[]} winners @param {number} turn @param {Node[]} body @param {Node[]} actions */

@@ -1,6 +1,6 @@
 // From the page's address, and what the site knows of the game, to a match.
 
-import { aboutGame } from '../games.js';
+import { aboutGame, learnGame } from '../games.js';
 import { ownName, recallSecret, secretsOf } from '../memory.js';
 import { findRoom, join, solo } from '../phalanx/phalanx.js';
 
@@ -11,7 +11,10 @@ export async function lookAhead(wish) {
   // Joining will say what else is wrong. It would also count a wrong password against this address once more.
   const unless = (/** @type {any} */ error) => (error.kind && !wish.game ? Promise.reject(error) : undefined);
   const listing = wish.solo || !wish.room ? undefined : await findRoom(wish.room, secretsOf(wish.room)).catch(unless);
-  return { listing, game: /** @type {string} */ ((listing?.taken ? listing.game : (wish.game ?? listing?.game)) ?? '') };
+  /** @type {string} */
+  const game = (listing?.taken ? listing.game : (wish.game ?? listing?.game)) ?? '';
+  await learnGame(game);
+  return { listing, game };
 }
 
 /** @param {Wish} wish @param {string} game */
@@ -34,7 +37,8 @@ export async function prepareMatch(wish, game, thin) {
   const [about, preset] = [aboutGame(game), presetOf(wish, game)];
   const handed = wish.save === undefined ? undefined : await (await import('../saves.js')).handedSave(wish.save);
   const usual = { ...about.settings, ...preset?.settings };
-  const settings = { ...usual, ...(hasClock(wish.settings) ? {} : { patience: undefined }), ...wish.settings };
+  const clocked = hasClock({ ...usual, ...wish.settings });
+  const settings = { ...usual, ...(clocked ? {} : { patience: undefined }), ...wish.settings };
   const setup = { seats: wish.seats ?? preset?.seats, seed: wish.seed, firstTurn: wish.firstTurn, rules: { ...preset?.rules, ...wish.rules } };
   const player = { name: wish.name ?? ownName(), seat: wish.seat, options: wish.options, watch: about.watch, record: true };
 
@@ -44,7 +48,7 @@ export async function prepareMatch(wish, game, thin) {
     const packs = handed?.packs?.map((bytes) => ({ name: '', digest: '', bytes }));
     return () => solo({ ...player, rate, cap, turnBased, ...(handed ? { resume: handed.save, module: handed.module, packs } : { game, ...setup }) });
   }
-  const predict = hasClock(wish.settings) && !thin && !settings.thinOnly ? predictionOf(wish, game) : 0;
+  const predict = clocked && !thin && !settings.thinOnly ? predictionOf(wish, game) : 0;
   return () =>
     join({
       ...player,
@@ -55,8 +59,8 @@ export async function prepareMatch(wish, game, thin) {
       ...secretsOf(wish.room),
       seatPassword: recallSecret(wish.room, 'seatPassword'),
       predict: wish.observe ? 0 : predict,
-      inputDelay: wish.inputDelay ?? (predict || !hasClock(wish.settings) ? undefined : 'adaptive'),
-      create: wish.game && !handed ? { game: wish.game, ...setup, ...settings } : undefined,
+      inputDelay: wish.inputDelay ?? (predict || !clocked ? undefined : 'adaptive'),
+      create: wish.game && !handed ? { game: wish.game, ai: wish.ai, ...setup, ...settings } : undefined,
       resume: handed && { ...handed, openSeats: wish.openSeats, ...wish.settings },
     });
 }

@@ -7,7 +7,7 @@ import { announce } from './chat.js';
 
 /** @import { Room } from '../phalanx/api.js' */
 /** @import { Match } from '../phalanx/phalanx.js' */
-/** @import { Play } from '../stage.js' */
+/** @import { Play } from '../phalanx/view.js' */
 
 /** @param {Match} match @param {number} seat */
 function seatRow(match, seat) {

@@ -16,7 +16,8 @@ const MAX_RATE = 1000;
 /** @param {string} game */
 export function showHelp(game) {
   const { help, touchHelp } = aboutGame(game);
-  const controls = Object.entries((matchMedia('(pointer: coarse)').matches && touchHelp) || help);
+  const fitting = (matchMedia('(pointer: coarse)').matches && touchHelp) || help;
+  const controls = Array.isArray(fitting) ? fitting : Object.entries(fitting);
   byId('controls').replaceChildren(...controls.flatMap(([input, effect]) => [make('dt', {}, input), make('dd', {}, effect)]));
 }
 

@@ -59,7 +59,7 @@ export function aboutPanel(replay, stored) {
 
   return {
     element: make('div', { id: 'about' }, block('Seats', make('ul', { id: 'seats' }, ...rows.map((row) => row.element))), notes, block('Match', setup, make('div', { className: 'row' }, ...actions))),
-    /** @type {import('../stage.js').Play['setScore']} */
+    /** @type {import('../phalanx/view.js').Play['setScore']} */
     setScore(seat, score, health) {
       write(rows[seat].score, score);
       rows[seat].bar.hidden = health === undefined;

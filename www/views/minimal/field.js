@@ -4,7 +4,7 @@ import { colourOf } from '../../seats.js';
 import { Surface } from '../surface.js';
 
 /** @import { World } from '../../phalanx/world.js' */
-/** @import { Play } from '../../stage.js' */
+/** @import { Play } from '../../phalanx/view.js' */
 /** @import { Point, Steering } from './steering.js' */
 
 /** These two are the game's. */

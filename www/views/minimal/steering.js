@@ -1,6 +1,6 @@
 // Keys and fingers as held state: a command goes out only when the direction changes.
 
-/** @import { Play } from '../../stage.js' */
+/** @import { Play } from '../../phalanx/view.js' */
 /** @typedef {{ x: number, y: number }} Point */
 
 /** By position on the keyboard, so that WASD lies alike in every layout. @type {Record<string, [number, number]>} */

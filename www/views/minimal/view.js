@@ -9,7 +9,7 @@ import { Steering } from './steering.js';
 
 /** @import { Network } from '../../phalanx/api.js' */
 /** @import { World } from '../../phalanx/world.js' */
-/** @import { Play } from '../../stage.js' */
+/** @import { Play } from '../../phalanx/view.js' */
 
 export const style = new URL('style.css', import.meta.url);
 

@@ -4,7 +4,7 @@ import { Inspector } from './inspector.js';
 
 export const style = new URL('style.css', import.meta.url);
 
-/** @param {import('../../stage.js').Play} play */
+/** @param {import('../../phalanx/view.js').Play} play */
 export function show({ root, match, on }) {
   const inspector = new Inspector(match, on, []);
   root.append(inspector.element);

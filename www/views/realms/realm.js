@@ -6,7 +6,7 @@ import { Borders } from './borders.js';
 import { countryColour, countryName } from './names.js';
 
 /** @import { World } from '../../phalanx/world.js' */
-/** @import { Play } from '../../stage.js' */
+/** @import { Play } from '../../phalanx/view.js' */
 
 /**
  * @typedef {{ id: number, owner: number, at: number, goal: number, soldiers: number, days: number }} Army

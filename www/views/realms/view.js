@@ -12,7 +12,7 @@ import { Realm } from './realm.js';
 import { siteCard } from './site.js';
 
 /** @import { World } from '../../phalanx/world.js' */
-/** @import { Play } from '../../stage.js' */
+/** @import { Play } from '../../phalanx/view.js' */
 
 export const style = new URL('style.css', import.meta.url);
 

@@ -20,7 +20,7 @@ import { Sounds } from './sounds.js';
 import { showScores, summary } from './summary.js';
 
 /** @import { World } from '../../phalanx/world.js' */
-/** @import { Play } from '../../stage.js' */
+/** @import { Play } from '../../phalanx/view.js' */
 /** @import { Point } from '../camera.js' */
 
 export const style = new URL('style.css', import.meta.url);
