@@ -18,6 +18,11 @@ build:
 demo *flags: build
     @target/release/phalanx demo "$@"
 
+# Pack the release archive and the web host's npm package into target/dist
+dist *flags: build
+    @[ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund
+    @node tools/dist/dist.mjs "$@"
+
 # The edit loop: the core's and the netcode's tests, in debug, with no browser or wasmtime
 quick *filter:
     cargo test --locked -p phalanx-core -p phalanx-netcode -p minimal --lib --tests -- "$@"

@@ -1,4 +1,4 @@
-//! Builds the demo modules and the web host, and lists them with the site's files for the binary to embed.
+//! Builds the demo modules and the web host, and lists them with the site and the template for the binary to embed.
 
 use std::{
     env,
@@ -17,13 +17,13 @@ fn main() -> Result<()> {
     watch(&root.join("Cargo.lock"));
 
     for folder in ["games/minimal", "games/realms", "games/skirmish", "tools/inspect/vectors"] {
-        let module = watched(Crate::open(&root.join(folder))?.module()?);
+        let module = watched(Crate::open(root.join(folder))?.locked().module()?);
         fs::copy(
             module,
             out.join(Path::new(folder).with_extension("wasm").file_name().context("a folder has a name")?),
         )?;
     }
-    let (host, glue) = (Crate::open(&root.join("host-web"))?, out.join("glue"));
+    let (host, glue) = (Crate::open(root.join("host-web"))?.locked(), out.join("glue"));
     for entry in ["host", "host_thin", "host_solo", "host_files"] {
         let library = watched(host.wasm_library(entry)?);
         (Bindgen::new().input_path(library).out_name(entry).web(true)?.typescript(false))
@@ -39,7 +39,12 @@ fn main() -> Result<()> {
         list(&folder, prefix, &mut site)?;
     }
     list(&glue, "phalanx/", &mut site)?;
-    Ok(fs::write(out.join("site.rs"), site + "]")?)
+    fs::write(out.join("site.rs"), site + "]")?;
+
+    let mut template = String::from("&[");
+    watch(&cli.join("template"));
+    list(&cli.join("template"), "", &mut template)?;
+    Ok(fs::write(out.join("template.rs"), template + "]")?)
 }
 
 fn watch(path: &Path) {

@@ -35,8 +35,8 @@ if [ -n "$missing" ]; then
     esac
 fi
 
-if [ "$(node -p 'parseInt(process.versions.node)')" -lt 20 ]; then
-    echo "The tests need Node.js 20 or newer. Install it, or install micromamba, through which ./dev gets it." >&2
+if ! node -e 'process.exit(+!process.features.require_module)'; then
+    echo "The tests need Node.js 20.19, or 22.12 or newer. Install it, or install micromamba, through which ./dev gets it." >&2
     exit 2
 fi
 

@@ -114,7 +114,7 @@ impl Battle {
 }
 
 fn module(game: &str) -> Result<PathBuf> {
-    Ok(Crate::open(&root().join("games").join(game))?.module()?.path)
+    Ok(Crate::open(root().join("games").join(game))?.module()?.path)
 }
 
 fn against_native<G: Game>(case: &str, setup: &Setup, opening: u64, plan: Plan) -> Result<Row> {

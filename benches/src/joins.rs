@@ -39,7 +39,7 @@ pub struct Relay {
 
 impl Relay {
     pub fn start() -> Result<Self> {
-        let module = std::fs::read(Crate::open(&root().join("games/realms"))?.module()?.path)?;
+        let module = std::fs::read(Crate::open(root().join("games/realms"))?.module()?.path)?;
         let game = GameId::new(&Linked::<Realms>::new().describe()?, Digest::of(&module));
         Ok(Self { server: Server::relay()?, game })
     }
@@ -96,8 +96,7 @@ impl Drop for Player {
 pub fn age(rows: &mut Vec<Row>) -> Result<()> {
     let relay = Relay::start()?;
     let setup = Setup::new(1, 1).with_rule("pops", 10_000).with_rule("locations", 150).with_rule("countries", 8);
-    let (rooms, settings) =
-        ([("old", 100_000), ("young", 5_000)], Settings::default().with_rate(0.0).map_err(anyhow::Error::msg)?);
+    let (rooms, settings) = ([("old", 100_000), ("young", 5_000)], Settings::default().with_rate(0.0)?);
     let mut players = Vec::new();
     for (room, age) in rooms {
         let connection =
@@ -132,8 +131,7 @@ pub fn browser(rows: &mut Vec<Row>) -> Result<()> {
     // A quarter of a turn for a step, even where wasm takes half as long again.
     let period = 6.0 * median((0..15).map(day).collect::<Result<_>>()?);
     drop(game);
-    let (turn_micros, settings) =
-        ((period * 1000.0) as u32, Settings::default().with_rate(0.0).map_err(anyhow::Error::msg)?);
+    let (turn_micros, settings) = ((period * 1000.0) as u32, Settings::default().with_rate(0.0)?);
     let mut players = Vec::new();
     for _ in 0..2 {
         let connection =

@@ -1,21 +1,22 @@
 //! Finding a game by its name or path, and running it.
 
 use std::{
-    borrow::Cow,
     path::{Path, PathBuf},
+    sync::{Arc, OnceLock},
     time::Duration,
 };
 
 use anyhow::{Context, Result, bail};
-use phalanx_build::Crate;
 use phalanx_core::{Game as Rules, Simulation, Workers, schema::Description};
 use phalanx_host_native::{Compiled, Linked};
-use phalanx_netcode::{Digest, GameId, PackId, limits::MAX_NAME_BYTES};
+use phalanx_netcode::{Digest, GameId, Platform};
 use phalanx_pack::Pack;
+use phalanx_relay::Offer;
 
 use crate::{
     options::{Engine, EngineOptions},
     output::note,
+    project,
 };
 
 type Link = fn(Workers) -> Box<dyn Simulation>;
@@ -50,9 +51,11 @@ pub static VECTORS: BuiltIn = built_in!("tools/inspect", "vectors", phalanx_vect
 /// A game as the user named it.
 pub struct Game {
     label: String,
-    pub module: Cow<'static, [u8]>,
+    /// Its module, and whatever its `phalanx.toml` adds.
+    pub offer: Offer,
     pub source: Option<PathBuf>,
     pub link: Option<Link>,
+    compiled: OnceLock<Compiled>,
 }
 
 /// A game that is ready to play.
@@ -64,74 +67,84 @@ pub struct Running {
     pub packs: Vec<Vec<u8>>,
     /// Whether it is the module under wasmtime, and not linked.
     pub is_module: bool,
+    pub offer: Offer,
 }
 
 impl Running {
-    /// Loads packs from their files, in order.
+    /// Loads the game's own packs, and then others from their files, in order.
     pub fn with_packs(mut self, paths: &[PathBuf]) -> Result<Self> {
-        for Pack { name, bytes } in phalanx_pack::load(paths, &mut self.simulation)? {
-            // The name is only for messages, so a long one is cut.
-            let name = name[..name.floor_char_boundary(MAX_NAME_BYTES)].into();
-            self.id.packs.push(PackId { name, digest: Digest::of(&bytes) });
+        for Pack { name, bytes, .. } in phalanx_pack::load_over(self.offer.packs(), paths, &mut self.simulation)? {
+            self.id = self.id.with_pack(&name, &bytes);
             self.packs.push(bytes);
         }
         Ok(self)
+    }
+
+    /// Its module and packs, for a relay that lacks them.
+    pub fn assets(&self) -> Vec<Arc<[u8]>> {
+        [self.offer.module()].into_iter().chain(self.packs.iter().map(Vec::as_slice)).map(Into::into).collect()
+    }
+
+    /// What it runs on, on this machine.
+    pub fn platform(&self, machine: &Platform) -> Platform {
+        let name = format!("{} on {}", if self.is_module { "wasmtime" } else { "linked" }, machine.name);
+        Platform { name, module: self.is_module }
+    }
+}
+
+impl BuiltIn {
+    pub fn offer(&self) -> Offer {
+        Offer::new(self.name, self.module)
     }
 }
 
 impl From<&'static BuiltIn> for Game {
     fn from(game: &'static BuiltIn) -> Self {
-        Self {
-            label: game.name.into(),
-            module: game.module.into(),
-            source: Some(game.folder.into()),
-            link: Some(game.link),
-        }
+        Self { source: Some(game.folder.into()), link: Some(game.link), ..Self::new(game.name, game.offer()) }
     }
 }
 
 impl Game {
-    /// A built-in game by its name, or a module by its path.
+    pub fn new(label: impl ToString, offer: Offer) -> Self {
+        Self { label: label.to_string(), offer, source: None, link: None, compiled: OnceLock::new() }
+    }
+
+    /// A built-in game by its name, a module by its path, or the crate in a folder, which is built.
     pub fn find(name: &Path) -> Result<Self> {
         if let Some(game) = BUILT_IN.iter().find(|game| name == Path::new(game.name)) {
             return Ok(game.into());
         }
         if !name.exists() {
-            let names: Vec<_> = BUILT_IN.iter().map(|game| game.name).collect();
-            bail!("there is no game or file {name:?}; give the path of a .wasm, or one of {}", names.join(", "));
+            let names = Vec::from_iter(BUILT_IN.iter().map(|game| game.name)).join(", ");
+            bail!("there is no game or file {name:?}; give a crate's folder, the path of a .wasm, or one of {names}");
         }
-        Self::read(name)
-    }
-
-    /// A game by name or path, or from the crate in a folder.
-    pub fn find_or_build(path: &Path) -> Result<Self> {
-        if !path.join("Cargo.toml").is_file() || BUILT_IN.iter().any(|game| path == Path::new(game.name)) {
-            return Self::find(path);
-        }
-        Ok(Self { source: Some(path.into()), ..Self::read(&Crate::open(path)?.module()?.path)? })
+        if name.is_dir() { project::build(name).map(|built| built.game) } else { Self::read(name) }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let module = crate::files::read(path)?;
-        Ok(match BUILT_IN.iter().find(|game| game.module == module) {
-            Some(game) => game.into(),
-            None => Self { label: path.display().to_string(), module: module.into(), source: None, link: None },
+        let offer = Offer::read(path)?;
+        Ok(match BUILT_IN.iter().find(|game| game.module == offer.module()) {
+            Some(game) => Self { offer, ..game.into() },
+            None => Self::new(path.display(), offer),
         })
+    }
+
+    pub fn module(&self) -> &[u8] {
+        self.offer.module()
     }
 
     /// The game under wasmtime.
     pub fn instantiate(&self, time_limit: Duration) -> Result<Running> {
-        self.instance_of(&self.compile()?, time_limit)
-    }
-
-    pub fn compile(&self) -> Result<Compiled> {
-        Compiled::new(&self.module).with_context(|| self.label.clone())
-    }
-
-    /// The game under wasmtime, from what [`compile`](Self::compile) gave.
-    pub fn instance_of(&self, module: &Compiled, time_limit: Duration) -> Result<Running> {
-        let instance = module.instantiate(time_limit).with_context(|| self.label.clone())?;
+        let instance = self.compiled()?.instantiate(time_limit).with_context(|| self.label.clone())?;
         Ok(Running { is_module: true, ..self.running(Box::new(instance))? })
+    }
+
+    pub fn compiled(&self) -> Result<&Compiled> {
+        if let Some(compiled) = self.compiled.get() {
+            return Ok(compiled);
+        }
+        let compiled = Compiled::new(self.module()).with_context(|| self.label.clone())?;
+        Ok(self.compiled.get_or_init(|| compiled))
     }
 
     /// The game on the engine that the user chose: by default linked if it is built in, and else under wasmtime.
@@ -154,10 +167,11 @@ impl Game {
         let description = simulation.describe().with_context(|| self.label.clone())?;
         Ok(Running {
             simulation,
-            id: GameId::new(&description, Digest::of(&self.module)),
+            id: GameId::new(&description, Digest::of(self.module())),
             description,
             packs: Vec::new(),
             is_module: false,
+            offer: self.offer.clone(),
         })
     }
 }

@@ -1,8 +1,11 @@
 //! The `phalanx` command. It parses flags and prints results; the work is done by the other crates.
 
 mod bot;
+mod build;
 mod check;
+mod completions;
 mod demo;
+mod dev;
 mod files;
 mod findings;
 mod games;
@@ -12,13 +15,16 @@ mod interrupt;
 mod log;
 mod match_file;
 mod matches;
+mod new;
 mod options;
 mod output;
 mod pack;
+mod project;
 mod run;
 mod secret;
 mod serve;
 mod site;
+mod standing;
 mod ticket;
 mod types;
 mod units;
@@ -26,7 +32,7 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use self::{log::Log, output::Output};
 
@@ -45,6 +51,12 @@ struct Arguments {
 enum Command {
     /// Start a local relay with a skirmish room and bots, and print the address to play at
     Demo(demo::Arguments),
+    /// Write a new game: its crate, page, test, lint settings and CI workflow
+    New(new::Arguments),
+    /// Serve a game with bots, and start a new match in its open pages at each save
+    Dev(dev::Arguments),
+    /// Build a game's module and types, in a folder for `serve --games` or a static file host
+    Build(build::Arguments),
     /// Run the relay, which also serves the site and the modules
     Serve(Box<serve::Arguments>),
     /// Sign a ticket that lets a player into a room
@@ -75,6 +87,8 @@ enum Command {
     Site(site::Arguments),
     /// Print TypeScript declarations of a game's commands, events, queries and world
     Types(types::Arguments),
+    /// Print a script that completes these commands in a shell
+    Completions(completions::Arguments),
 }
 
 #[derive(Args)]
@@ -96,6 +110,9 @@ fn main() -> ExitCode {
     let output = Output { json };
     let status = match command {
         Command::Demo(arguments) => demo::main(&arguments, output),
+        Command::New(arguments) => new::main(&arguments, output),
+        Command::Dev(arguments) => dev::main(&arguments, output),
+        Command::Build(arguments) => build::main(&arguments, output),
         Command::Serve(arguments) => serve::main(&arguments, output),
         Command::Ticket(arguments) => ticket::main(&arguments, output),
         Command::Bot(traced) => bot::main(&traced.arguments, output),
@@ -111,6 +128,25 @@ fn main() -> ExitCode {
         Command::Pack(arguments) => pack::main(&arguments, output),
         Command::Site(arguments) => site::main(&arguments, output),
         Command::Types(arguments) => types::main(&arguments, output),
+        Command::Completions(arguments) => completions::main(&arguments, Arguments::command(), output),
     };
     ExitCode::from(status.unwrap_or_else(|error| output.failure(&error)) as u8)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_has_an_example_that_parses() {
+        for command in Arguments::command().get_subcommands() {
+            let (name, help) = (command.get_name(), command.get_after_help().map(ToString::to_string));
+            let help = help.unwrap_or_else(|| panic!("{name} has no example"));
+            let example = help.split_once(&format!("phalanx {name}")).unwrap_or_else(|| panic!("{name}: {help}")).1;
+            let words = example.lines().next().unwrap().split_whitespace();
+            let words = words.take_while(|word| !["&&", ">", "|"].contains(word));
+            let parsed = Arguments::try_parse_from(["phalanx", name].into_iter().chain(words));
+            assert_eq!(parsed.err().map(|error| error.to_string()), None, "{name}");
+        }
+    }
 }

@@ -24,7 +24,7 @@ use crate::{
 /// Where a file's module and packs are, and how to read it.
 #[derive(clap::Args, Clone, Default)]
 pub struct Lookup {
-    /// The file's game: a built-in one, or the path of a .wasm [default: found by its digest]
+    /// The file's game: a built-in one, a .wasm, or a crate's folder [default: found by its digest]
     #[arg(long)]
     pub game: Option<PathBuf>,
     /// One of the file's packs; may be repeated, in their order [default: found by their digests]
@@ -99,17 +99,19 @@ impl MatchFile {
         let kept = self.data.iter().map(|data| data.join(format!("modules/{}.wasm", game.module)));
         let beside = self.beside().filter(|path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("wasm")));
         let mut modules = kept.chain(beside).filter(|path| path.is_file()).filter_map(|path| Game::read(&path).ok());
-        modules.find(|found| Digest::of(&found.module) == game.module).with_context(|| {
+        modules.find(|found| Digest::of(found.module()) == game.module).with_context(|| {
             format!("{name} was played with {game}, which is not built in, beside it or in a relay's data; name it with --game")
         })
     }
 
     /// Gives a game the packs in `paths`, or without any the file's own, found by their digests.
     pub fn give_packs(&self, mut game: Running, paths: &[PathBuf]) -> Result<Running> {
-        if !paths.is_empty() || self.game().packs.is_empty() {
+        if !paths.is_empty() {
             return game.with_packs(paths);
         }
-        game.packs = self.game().packs.iter().map(|pack| self.find_pack(pack)).collect::<Result<_>>()?;
+        let own = |pack: &PackId| game.offer.packs().map(|(_, bytes)| bytes).find(|it| Digest::of(it) == pack.digest);
+        let find = |pack| own(pack).map_or_else(|| self.find_pack(pack), |bytes| Ok(bytes.into()));
+        game.packs = self.game().packs.iter().map(find).collect::<Result<_>>()?;
         game.id.packs.clone_from(&self.game().packs);
         game.simulation.use_packs(&game.packs).with_context(|| format!("the packs of {}", self.path.display()))?;
         Ok(game)

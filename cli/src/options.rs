@@ -10,6 +10,9 @@ use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use phalanx_core::{Setup, schema::Description};
 use phalanx_netcode::limits::MAX_SEATS;
+use phalanx_relay::Offer;
+
+use crate::games::Running;
 
 /// More threads than this is a slip of the keyboard, and could exhaust the system's.
 const MAX_THREADS: usize = 1024;
@@ -47,21 +50,20 @@ pub struct SetupOptions {
     /// What all dice derive from
     #[arg(long, value_name = "S")]
     pub seed: Option<u64>,
-    /// The number of seats [default: 2]
+    /// The number of seats [default: the game's usual number, or 2]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(MAX_SEATS)))]
     pub seats: Option<u16>,
     /// Set one of the game's rules; may be repeated
     #[arg(long = "rule", value_name = "KEY=VALUE")]
     pub rules: Vec<String>,
-    /// Load a pack: TOML data, or a binary asset; may be repeated, and later ones override earlier ones
+    /// Load a pack, after the game's own: TOML data, or a binary asset; may be repeated, and later ones override earlier ones
     #[arg(long = "pack", value_name = "FILE")]
     pub packs: Vec<PathBuf>,
 }
 
 impl SetupOptions {
-    pub fn setup(&self, game: &Description, default_seed: u64) -> Result<Setup> {
-        let seats = self.seats.unwrap_or(game.seats.0.max(2).min(game.seats.1));
-        self.apply(Setup::new(default_seed, seats), game)
+    pub fn setup(&self, game: &Running, default_seed: u64) -> Result<Setup> {
+        self.apply(usual_setup(&game.offer, &game.description, default_seed), &game.description)
     }
 
     /// Checks that these flags set nothing that a saved match does not have.
@@ -89,6 +91,13 @@ impl SetupOptions {
         }
         Ok(base.checked(game)?)
     }
+}
+
+/// What a match starts from if nothing but its game's `phalanx.toml` has a say.
+pub fn usual_setup(offer: &Offer, game: &Description, seed: u64) -> Setup {
+    let mut setup = Setup::new(seed, offer.seats().unwrap_or(game.usual_seats()));
+    setup.rules = offer.rules().clone();
+    setup
 }
 
 pub fn assignment(text: &str) -> Result<(String, i64), &'static str> {

@@ -15,7 +15,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Example: phalanx pack skirmish balance.toml map.bin --out packs")]
 pub struct Arguments {
-    /// A built-in game, or the path of a .wasm
+    /// A built-in game, a .wasm, or the folder of a game's crate
     game: PathBuf,
     /// The packs, in the order in which they are loaded
     #[arg(value_name = "FILE", required = true)]

@@ -20,7 +20,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Example: phalanx run skirmish --seed 7 --turns 1000 --record battle.phx")]
 pub struct Arguments {
-    /// A built-in game, or the path of a .wasm
+    /// A built-in game, a .wasm, or the folder of a game's crate
     game: PathBuf,
     /// How many turns to play
     #[arg(long, value_name = "N")]
@@ -90,10 +90,10 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
 fn begin(arguments: &Arguments) -> Result<OfflineMatch<Box<dyn Simulation>>> {
     let (game, SetupOptions { packs, .. }) = (Game::find(&arguments.game)?.run(&arguments.engine)?, &arguments.setup);
     let Some(path) = &arguments.load else {
-        let Running { simulation, description, id, .. } = game.with_packs(packs)?;
-        let mut header = Header::offline(id, arguments.setup.setup(&description, 1)?);
+        let game = game.with_packs(packs)?;
+        let mut header = Header::offline(game.id.clone(), arguments.setup.setup(&game, 1)?);
         header.settings.snapshot_every = arguments.snapshot_every.unwrap_or(header.settings.snapshot_every);
-        return Ok(OfflineMatch::start(simulation, header)?);
+        return Ok(OfflineMatch::start(game.simulation, header)?);
     };
     let file = MatchFile::open(path, &Reading::default())?;
     let Running { simulation, description, id, .. } = file.join(game, packs)?;

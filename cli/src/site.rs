@@ -2,10 +2,10 @@
 
 use std::{
     fs,
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use phalanx_host_native::DEFAULT_TIME_LIMIT;
 use phalanx_relay::Site;
 use serde_json::json;
@@ -20,7 +20,7 @@ const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/site.rs"));
 /// What goes into a site beside what is built in.
 #[derive(clap::Args, Default)]
 pub struct Contents {
-    /// A folder of .wasm modules to offer beside the built-in games
+    /// A folder from `phalanx build`, or of .wasm modules, to offer beside the built-in games
     #[arg(long, value_name = "DIR")]
     pub games: Option<PathBuf>,
     /// A folder of pages to lay over the built-in site, at its root or under PATH/. It is read once, at the start
@@ -41,25 +41,42 @@ pub struct Arguments {
 }
 
 pub fn main(Arguments { dir, contents }: &Arguments, output: Output) -> Result<Status> {
-    let (mut files, mut size) = (0, 0);
-    for (path, bytes) in contents.gather()?.files() {
+    let (files, size) = write(dir, contents.gather()?.files())?;
+    let text = format_args!("wrote {files} files of {size} bytes to {}", dir.display());
+    output.result(&json!({ "files": files, "bytes": size }), text).map(|()| Status::Success)
+}
+
+/// Writes files into a folder, in order, and returns their number and size.
+pub fn write<B: AsRef<[u8]>>(dir: &Path, files: impl IntoIterator<Item = (String, B)>) -> Result<(usize, usize)> {
+    files.into_iter().try_fold((0, 0), |(files, size), (path, bytes)| {
+        // A module's game chooses its name, which is part of its pages' paths.
+        ensure!(Path::new(&path).components().all(|part| matches!(part, Component::Normal(_))), "{path:?} is no path");
         let path = dir.join(path);
         let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, &bytes));
         written.with_context(|| format!("cannot write {}", path.display()))?;
-        (files, size) = (files + 1, size + bytes.len());
-    }
-    let text = format_args!("wrote {files} files of {size} bytes to {}", dir.display());
-    output.result(&json!({ "files": files, "bytes": size }), text).map(|()| Status::Success)
+        Ok((files + 1, size + bytes.as_ref().len()))
+    })
+}
+
+/// A built-in file, as it is in the source.
+pub fn built_in(path: &str) -> &'static [u8] {
+    FILES.iter().find(|file| file.0 == path).map_or(&[], |file| file.1)
+}
+
+/// The scripts of the JS API with their comments, which hold its types.
+pub fn api_scripts() -> impl Iterator<Item = (&'static str, &'static [u8])> {
+    let scripts = FILES.iter().filter_map(|&(path, bytes)| Some((path.strip_prefix("phalanx/")?, bytes)));
+    scripts.filter(|(name, _)| !name.starts_with("host") && *name != "worker.js")
 }
 
 impl Contents {
     /// The pages and the games.
     pub fn gather(&self) -> Result<Site> {
         let mut site = self.pages()?;
-        BUILT_IN.iter().for_each(|game| site.add_game(game.name, game.module));
+        BUILT_IN.iter().for_each(|game| site.add_game(game.offer()));
         for path in self.games.as_deref().map(modules_in).transpose()?.unwrap_or_default() {
             let game = Game::read(&path)?;
-            site.add_game(&game.instantiate(DEFAULT_TIME_LIMIT)?.id.name, game.module.into_owned());
+            site.add_game(game.offer.clone().named(&game.instantiate(DEFAULT_TIME_LIMIT)?.id.name));
         }
         Ok(site)
     }
@@ -73,11 +90,8 @@ impl Contents {
             }
         }
         for pages in &self.site {
-            let (prefix, folder) = pages
-                .split_once('=')
-                .map_or((String::new(), &**pages), |(path, folder)| (format!("{}/", path.trim_matches('/')), folder));
-            add_pages(&mut site, prefix.trim_start_matches('/'), Path::new(folder))
-                .with_context(|| format!("cannot read the pages in {folder}"))?;
+            let (path, folder) = pages.split_once('=').unwrap_or(("", pages));
+            site.add_folder(path, folder).with_context(|| format!("cannot read the pages in {folder}"))?;
         }
         Ok(site)
     }
@@ -91,19 +105,6 @@ pub fn modules_in(folder: &Path) -> Result<Vec<PathBuf>> {
     paths.retain(|path| path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b".")));
     paths.sort();
     Ok(paths)
-}
-
-/// Hidden files are left out, as they are seldom meant for the public.
-fn add_pages(site: &mut Site, prefix: &str, folder: &Path) -> std::io::Result<()> {
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        match entry.file_name().to_str().filter(|name| !name.starts_with('.')) {
-            Some(name) if entry.file_type()?.is_dir() => add_pages(site, &format!("{prefix}{name}/"), &entry.path())?,
-            Some(name) => site.add_file(&format!("{prefix}{name}"), fs::read(entry.path())?),
-            None => {}
-        }
-    }
-    Ok(())
 }
 
 /// A script without its indentation, its JSDoc and the comments that begin a line.

@@ -14,7 +14,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Example: phalanx types skirmish > skirmish.d.ts")]
 pub struct Arguments {
-    /// A built-in game's name, or the path of a .wasm
+    /// A built-in game, a .wasm, or the folder of a game's crate
     game: PathBuf,
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Error, Result, ensure};
 use phalanx_core::{Workers, schema::Description};
-use phalanx_inspect::verify::{self, Diagnosis, Harness, Subject, Target, Verdict};
+use phalanx_inspect::verify::{self, Diagnosis, Harness, Source, Subject, Target, Verdict};
 use phalanx_netcode::{
     GameId, Header,
     file::{Reader, Timeline},
@@ -21,10 +21,10 @@ use crate::{
 };
 
 #[derive(clap::Args)]
-#[command(after_help = "Example: phalanx verify skirmish --targets wasmtime,chromium --turns 500")]
+#[command(after_help = "Example: phalanx verify my-game --targets x86_64-release,aarch64,chromium --turns 500")]
 pub struct Arguments {
     /// A built-in game, a .wasm, the folder of a game's crate, or a replay or journal
-    #[arg(value_name = "GAME|FILE")]
+    #[arg(value_name = "GAME|FILE", default_value = ".")]
     subject: PathBuf,
     /// The targets that must run, or `all`: x86_64-debug, x86_64-release, aarch64, wasmtime, chromium, firefox, jsc
     /// [default: those that can]
@@ -50,13 +50,14 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     let Prepared { game, description, packs, file, seeded } = prepare(arguments)?;
     let vectors = Game::from(&VECTORS);
     let links = [&game, &vectors].map(|game| game.link.map(|link| move || link(Workers::default())));
-    let [game, vectors] =
-        [(&game, &links[0], &packs[..]), (&vectors, &links[1], &[])].map(|(game, link, packs)| Subject {
-            packs,
-            module: &game.module,
-            source: game.source.as_ref(),
-            linked: link.as_ref().map(|link| link as _),
-        });
+    let source = game.source.as_deref();
+    let sources = [source.map_or(Source::None, Source::Own), source.map_or(Source::None, Source::VectorsBeside)];
+    let [game, vectors] = [(0, &game, &packs[..]), (1, &vectors, &[])].map(|(index, game, packs)| Subject {
+        packs,
+        module: game.module(),
+        source: sources[index],
+        linked: links[index].as_ref().map(|link| link as _),
+    });
     let GameId { name, module, .. } = file.header().game.clone();
     let harness = Harness::new(
         game,
@@ -145,9 +146,9 @@ fn prepare(arguments: &Arguments) -> Result<Prepared> {
             "{} is no WebAssembly module and no match file",
             path.display()
         );
-        let game = Game::find_or_build(path)?;
+        let game = Game::find(path)?;
         let running = game.instantiate(limit)?.with_packs(&arguments.setup.packs)?;
-        let header = Header::offline(running.id, arguments.setup.setup(&running.description, 1)?);
+        let header = Header::offline(running.id.clone(), arguments.setup.setup(&running, 1)?);
         let recorded = verify::record(running.simulation, header, arguments.turns.unwrap_or(DEFAULT_TURNS))?;
         let Running { description, packs, .. } = running;
         return Ok(Prepared { game, description, packs, file: Timeline::read(recorded)?, seeded: true });
@@ -155,7 +156,7 @@ fn prepare(arguments: &Arguments) -> Result<Prepared> {
     let SetupOptions { seed, seats, rules, packs } = &arguments.setup;
     ensure!(seed.is_none() && seats.is_none() && rules.is_empty(), "a match file has its own seed, seats and rules");
     let file = MatchFile::open(path, &Reading::default())?;
-    let game = arguments.game.as_deref().map_or_else(|| file.find_module(), Game::find_or_build)?;
+    let game = arguments.game.as_deref().map_or_else(|| file.find_module(), Game::find)?;
     let Running { description, packs, .. } = file.join(game.instantiate(limit)?, packs)?;
     Ok(Prepared { game, description, packs, file: file.timeline, seeded: false })
 }

@@ -36,6 +36,7 @@ extern crate alloc;
 // Lets the derives name this crate from inside it.
 extern crate self as phalanx_core;
 
+#[doc(hidden)]
 pub mod abi;
 mod calendar;
 #[cfg(feature = "json")]
@@ -61,10 +62,10 @@ pub use phalanx_derive::{Portable, Row, World};
 pub use self::{
     calendar::{Calendar, Date},
     dice::{Dice, Roller, Rolls},
-    engine::{Engine, Image, Layout},
+    engine::Engine,
     game::{
-        Game, Handover, Hidden, Holder, Leftover, Migration, Outcome, Queries, Refusal, Rule, Seat, SeatChange,
-        SeatInfo, SeatOption, Setup, SetupError, Sight, Turn,
+        Game, Hidden, Holder, Migration, Outcome, Queries, Refusal, Rule, Seat, SeatChange, SeatInfo, SeatOption,
+        Setup, SetupError, Sight, Turn,
     },
     number::{Angle, Fix32, Fix64, ParseNumberError, Vec2},
     portable::{DecodeError, Portable, Reader, Stored},
@@ -73,6 +74,12 @@ pub use self::{
     simulation::{Branch, Fault, Node, Patch, PieceId, Retention, Simulation, Spot, Stepped},
     space::{FlowField, SpatialIndex, Terrain},
     world::{Cache, Cell, Column, Grid, Id, Ids, Map, Row, Sparse, SparseChunk, Table, Value, World},
+};
+// For the engine's own hosts and tools.
+#[doc(hidden)]
+pub use self::{
+    engine::{Image, Layout},
+    game::{Handover, Leftover},
 };
 
 /// The engine's version. The clients of a room must all have the same.

@@ -35,6 +35,27 @@ pub struct Description {
     pub data: Option<Shape>,
 }
 
+impl Description {
+    /// That of a [`Simulation`](crate::Simulation) of your own: it takes any number of seats, shows no parts, and its
+    /// commands and events are [opaque](Shape::Opaque).
+    pub fn new(name: &str, version: &str) -> Self {
+        Self {
+            name: name.into(),
+            version: version.into(),
+            engine: crate::VERSION.into(),
+            seats: (1, u16::MAX),
+            rules: Vec::new(),
+            calendar: Calendar::new(1, 1, 1, 1),
+            types: Vec::new(),
+            parts: Vec::new(),
+            command: Shape::Opaque,
+            event: Shape::Opaque,
+            queries: Vec::new(),
+            data: None,
+        }
+    }
+}
+
 /// The form of a [`Portable`] type.
 #[derive(Clone, Debug, PartialEq, Eq, Portable)]
 #[non_exhaustive]
@@ -67,6 +88,8 @@ pub enum Shape {
     Tuple(Vec<Shape>),
     /// A struct or enum, by its index in the list of types.
     Named(u32),
+    /// A whole command, event, question or answer in an encoding that only its game knows.
+    Opaque,
 }
 
 /// A struct or enum.
@@ -182,6 +205,7 @@ impl Registry {
 
 /// Whether two shapes, each with its own list of types, have the same fields and variants in the same order, and so the
 /// same bytes. The names of types do not count, and `ids` says whether those of two rows do.
+#[doc(hidden)]
 pub fn alike(a: (&[Type], &Shape), b: (&[Type], &Shape), ids: &dyn Fn(&str, &str) -> bool) -> bool {
     fn pair<'a>(a: &'a Fields, b: &'a Fields, left: &mut Vec<(&'a Shape, &'a Shape)>) -> bool {
         left.extend(a.iter().zip(b).map(|(a, b)| (&a.1, &b.1)));

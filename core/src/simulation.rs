@@ -10,7 +10,7 @@ use crate::{
 /// A game being played, seen as bytes. A linked [`Engine`](crate::Engine), a wasmtime instance and a browser instance
 /// all implement it, and the netcode drives it.
 ///
-/// A simulation of your own needs only the first six methods to get the netcode and the relay.
+/// A simulation of your own needs only the first six methods to get the netcode, the relay and `phalanx verify`.
 ///
 /// A turn opens with its first command and closes with its step. Reads name the turn after which they look at the
 /// world: the last whole turn, or with [checkpoints](Self::keep_checkpoints) an earlier one. While a turn is open, even
@@ -56,9 +56,14 @@ pub trait Simulation {
         if packs.is_empty() { Ok(()) } else { Err(Fault::Unsupported) }
     }
 
-    /// What the game says about itself.
+    /// What the game says about itself. Give at least its name, with [`Description::new`].
     fn describe(&mut self) -> Result<Description, Fault> {
-        Err(Fault::Unsupported)
+        Ok(Description::new("unnamed", "0"))
+    }
+
+    /// Whether a turn-based room should seal a turn though no command has come.
+    fn is_busy(&mut self) -> Result<bool, Fault> {
+        Ok(false)
     }
 
     /// Asks one of the game's queries, by name, about the world as it is now.
@@ -111,6 +116,7 @@ pub trait Simulation {
     /// Goes on from a snapshot that a host has carried over to this game's schema, and so has no print yet, and lets the
     /// game [finish the work](crate::Game::migrate). Returns the names of the leftovers that the game dealt with. If it
     /// is refused, nothing has changed.
+    #[doc(hidden)]
     fn migrate(&mut self, _snapshot: &[u8], _old: &Handover) -> Result<Vec<String>, Fault> {
         Err(Fault::Unsupported)
     }
@@ -142,6 +148,7 @@ macro_rules! forward_simulation {
             seat_options(setup: &$crate::Setup) -> $crate::__private::Vec<$crate::SeatOption>;
             use_packs(packs: &[$crate::__private::Vec<u8>]) -> ();
             describe() -> $crate::schema::Description;
+            is_busy() -> bool;
             query(name: &str, seat: $crate::Seat, question: &[u8]) -> $crate::__private::Vec<u8>;
             sight(seat: Option<$crate::Seat>) -> $crate::__private::Vec<$crate::Hidden>;
             keep_checkpoints(retention: $crate::Retention) -> ();

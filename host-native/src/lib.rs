@@ -35,13 +35,17 @@ mod upgrade;
 #[cfg(feature = "wasmtime")]
 mod wasm;
 
+#[doc(hidden)]
+pub use self::endpoint::Endpoint;
+#[cfg(feature = "wasmtime")]
+#[doc(hidden)]
+pub use self::wasm::WasmInstance;
 pub use self::{
     connection::{Connection, Error, client_config},
-    endpoint::Endpoint,
     linked::Linked,
 };
 #[cfg(feature = "wasmtime")]
 pub use self::{
     referee::{RefereeLimits, WasmReferees},
-    wasm::{Compiled, DEFAULT_TIME_LIMIT, WasmInstance},
+    wasm::{Compiled, DEFAULT_TIME_LIMIT, WasmGame},
 };

@@ -11,7 +11,7 @@ use std::{
     time::Duration,
 };
 
-use phalanx_core::{Fault, Simulation, abi::Module};
+use phalanx_core::{Fault, SeatOption, Setup, Simulation, abi::Module};
 use phalanx_netcode::{Digest, FromReferee, GameId, Platform, Referee, Referees, ToReferee};
 
 use crate::{
@@ -86,6 +86,25 @@ impl WasmReferees {
         compilation.get_or_init(compile).clone()
     }
 
+    /// What the relay's admin API asks about a booking: which game a module is with these packs, and what its seats may
+    /// choose. It fails if the game refuses the packs or the setup. This blocks while it makes the starting world.
+    pub fn examine(
+        &self,
+        module: &[u8],
+        packs: &[(String, Vec<u8>)],
+        setup: &Setup,
+    ) -> Result<(GameId, Vec<SeatOption>), Fault> {
+        let mut game = self.compile(module)?.instantiate(DEFAULT_TIME_LIMIT)?;
+        let description = game.describe()?;
+        let id = GameId::new(&description, Digest::of(module));
+        game.use_packs(&Vec::from_iter(packs.iter().map(|(_, bytes)| bytes.clone())))?;
+        let setup = setup.clone().checked(&description)?;
+        let options = game.seat_options(&setup)?;
+        // Only the game knows all that it refuses, and the matchmaker should hear of that before the players do.
+        game.start(&setup)?;
+        Ok((packs.iter().fold(id, |id, (name, bytes)| id.with_pack(name, bytes)), options))
+    }
+
     fn run(
         &self,
         game: GameId,
@@ -155,5 +174,44 @@ fn give_way() {
     {
         const NICENESS: i32 = 5;
         _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), NICENESS);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+
+    use phalanx_core::schema::Description;
+
+    use super::*;
+
+    /// Why a referee of this module stops.
+    fn fault(module: Vec<u8>) -> String {
+        let game = GameId::new(&Description::new("any", "1"), Digest::of(&module));
+        WasmReferees::default().run(game, vec![module], &mpsc::channel().1, &mut |_| true).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn a_huge_module_is_not_compiled() {
+        assert_eq!(fault(vec![0; MAX_MODULE_BYTES + 1]), "a referee takes no module of more than 16 MiB");
+        assert!(fault(vec![0; MAX_MODULE_BYTES]).contains("no WebAssembly module"));
+    }
+
+    #[test]
+    fn a_huge_answer_is_not_read() {
+        let answering = |bytes: usize| {
+            let text = format!(
+                r#"(module (memory (export "memory") 64)
+                (func (export "phalanx_abi_version") (result i32) i32.const 1)
+                (func (export "phalanx_input") (param i32) (result i32) i32.const 0)
+                (func (export "phalanx_call") (param i32) (result i32) i32.const 0)
+                (func (export "phalanx_output") (result i32) i32.const 0)
+                (func (export "phalanx_output_len") (result i32) i32.const {bytes}))"#
+            );
+            fault(wat::parse_str(text).unwrap())
+        };
+        assert!(answering(1 << 20).contains("is malformed"), "{}", answering(1 << 20));
+        assert!(answering((1 << 20) + 1).contains("answer"), "{}", answering((1 << 20) + 1));
+        assert!(!answering((1 << 20) + 1).contains("malformed"));
     }
 }

@@ -121,6 +121,9 @@ impl ResourceLimiter for Growth {
     }
 }
 
+/// A module that is running under wasmtime. It is a [`Simulation`](phalanx_core::Simulation).
+pub type WasmGame = Module<WasmInstance>;
+
 /// A module that is compiled, and ready to run any number of matches.
 #[derive(Clone)]
 pub struct Compiled {
@@ -141,7 +144,7 @@ impl Compiled {
     }
 
     /// A fresh instance, each of whose calls is stopped after `time_limit`.
-    pub fn instantiate(&self, time_limit: Duration) -> Result<Module<WasmInstance>, Fault> {
+    pub fn instantiate(&self, time_limit: Duration) -> Result<WasmGame, Fault> {
         self.instance(Caps { call_time: time_limit, memory_bytes: None, meter: None }).map(Module::new)
     }
 

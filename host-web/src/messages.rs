@@ -42,13 +42,13 @@ fn rate(micros: u32) -> f64 {
 
 pub(crate) fn settings(settings: &Settings) -> JsValue {
     let patience = match settings.patience {
-        Patience::Unlimited => "unlimited".to_js(),
         Patience::Turns(turns) => turns.to_js(),
+        _ => "unlimited".to_js(),
     };
     let pause = match settings.pause {
         PauseRule::Anyone => "anyone",
-        PauseRule::Host => "host",
         PauseRule::HostHolds => "host-holds",
+        _ => "host",
     };
     object! {
         rate: rate(settings.turn_micros), cap: rate(settings.cap_micros), turnBased: settings.turn_based, patience,

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fmt::Display, str::FromStr, time::Duration};
 
 use phalanx_core::{
-    Portable, Seat, Setup, json,
+    Holder, Portable, Seat, Setup, json,
     schema::{Description, Registry, Shape},
 };
 use phalanx_netcode::{
@@ -99,9 +99,13 @@ pub(crate) fn settings(options: &Value, mut settings: Settings) -> Outcome<Setti
 }
 
 pub(crate) fn setup(options: &Value, game: &Description) -> Outcome<Setup> {
-    let mut setup = Setup::new(field(options, "seed")?.unwrap_or(0), field(options, "seats")?.unwrap_or(2));
+    let mut setup =
+        Setup::new(field(options, "seed")?.unwrap_or(0), field(options, "seats")?.unwrap_or(game.usual_seats()));
     setup.first_turn = field(options, "firstTurn")?.unwrap_or(setup.first_turn);
     setup.rules = map(options, "rules")?;
+    for seat in field::<Vec<Seat>>(options, "ai")?.unwrap_or_default() {
+        setup.seats.get_mut(seat.index()).ok_or(format!("there is no seat {seat} for the AI"))?.holder = Holder::Ai;
+    }
     Ok(setup.checked(game)?)
 }
 

@@ -205,9 +205,17 @@ impl Play for Solo {
         if self.ledger.is_paused() || self.header.settings.turn_based {
             if !self.pending.is_empty() {
                 let entry = if self.ledger.is_paused() { Entry::Early } else { Entry::Turn }(take(&mut self.pending));
+                self.sealed = now();
                 self.append(page, entry)?;
             }
-            return Ok(Next::Idle);
+            if self.ledger.is_paused() || !self.world.is_busy()? {
+                return Ok(Next::Idle);
+            }
+            if now() >= self.sealed + self.ledger.speed.period() {
+                self.sealed = now();
+                self.append(page, Entry::Turn(Vec::new()))?;
+            }
+            return Ok(Next::At(self.sealed + self.ledger.speed.period()));
         }
         while now() < until {
             let due = self.sealed + self.ledger.speed.period();

@@ -6,7 +6,7 @@ use phalanx_core::{Portable, schema::Description};
 use sha2::{Digest as _, Sha256};
 use subtle::ConstantTimeEq;
 
-use crate::limits::{MAX_PACKS, check_name};
+use crate::limits::{MAX_NAME_BYTES, MAX_PACKS, check_name};
 
 /// A SHA-256 hash. It shows as 64 hex digits. `==` takes constant time, as digests stand for tokens and passwords.
 #[derive(Clone, Copy, Eq, PartialOrd, Ord, Hash, Portable)]
@@ -115,12 +115,21 @@ impl GameId {
         Self { name, version, engine, module, packs: Vec::new() }
     }
 
+    /// This game with one more pack, from its file's name and its canonical bytes.
+    pub fn with_pack(mut self, name: &str, bytes: &[u8]) -> Self {
+        // The name is only for messages, so a long one is cut.
+        self.packs
+            .push(PackId { name: name[..name.floor_char_boundary(MAX_NAME_BYTES)].into(), digest: Digest::of(bytes) });
+        self
+    }
+
     /// The digests of the module and of each pack.
     pub fn assets(&self) -> impl Iterator<Item = Digest> {
         [self.module].into_iter().chain(self.packs.iter().map(|pack| pack.digest))
     }
 
     /// How a `given` game differs from this one, with both values, if it does. `owner` says whose this one is.
+    #[doc(hidden)]
     pub fn difference(&self, owner: &str, given: &Self) -> Option<String> {
         let list = |packs: &[&PackId]| {
             let names = packs.iter().map(|pack| format!("{:?} ({})", pack.name, pack.digest));

@@ -94,6 +94,7 @@ impl SeatRecord {
 
 impl Ledger {
     /// The ledger before the first entry.
+    #[doc(hidden)]
     pub fn new(header: &Header) -> Self {
         let Header { setup, settings, host, .. } = header;
         let record = |holder| SeatRecord {
@@ -128,6 +129,7 @@ impl Ledger {
     }
 
     /// The digests of the tokens that give seats back.
+    #[doc(hidden)]
     pub fn tokens(&self) -> Vec<Digest> {
         self.seats.iter().filter_map(|seat| seat.token).collect()
     }
@@ -170,6 +172,7 @@ impl Ledger {
     }
 
     /// Takes in the next entry, and returns its size in bytes. If it cannot follow, nothing changes.
+    #[doc(hidden)]
     pub fn append(&mut self, entry: &Entry) -> Result<usize, StreamError> {
         let mut last: Option<&Command> = None;
         for command in entry.commands() {

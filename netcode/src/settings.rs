@@ -8,6 +8,7 @@ use crate::limits::{MAX_DELAY, MAX_PERIOD, MAX_RELAYS, MAX_TEXT_BYTES, MIN_PERIO
 
 /// How long a turn waits for a late seat. This one setting gives the classic network models.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Portable)]
+#[non_exhaustive]
 pub enum Patience {
     /// Strict lockstep: all wait for the slowest, and a stall shifts the clock.
     #[default]
@@ -18,18 +19,19 @@ pub enum Patience {
 }
 
 impl FromStr for Patience {
-    type Err = &'static str;
+    type Err = SettingsError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         match text {
             "unlimited" => Ok(Self::Unlimited),
-            turns => turns.parse().map(Self::Turns).map_err(|_| "expected a number of turns, or `unlimited`"),
+            turns => turns.parse().map(Self::Turns).map_err(|_| expected("a number of turns, or `unlimited`")),
         }
     }
 }
 
 /// Who may pause a match and lift a pause.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Portable)]
+#[non_exhaustive]
 pub enum PauseRule {
     /// Any seat.
     #[default]
@@ -41,20 +43,21 @@ pub enum PauseRule {
 }
 
 impl FromStr for PauseRule {
-    type Err = &'static str;
+    type Err = SettingsError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         match text {
             "anyone" => Ok(Self::Anyone),
             "host" => Ok(Self::Host),
             "host-holds" => Ok(Self::HostHolds),
-            _ => Err("expected `anyone`, `host` or `host-holds`"),
+            _ => Err(expected("`anyone`, `host` or `host-holds`")),
         }
     }
 }
 
 /// What a room does about a desync. Either way it finds the differing fields, and writes a report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Portable)]
+#[non_exhaustive]
 pub enum DesyncRule {
     /// The odd client is repaired while the others play on.
     #[default]
@@ -64,15 +67,19 @@ pub enum DesyncRule {
 }
 
 impl FromStr for DesyncRule {
-    type Err = &'static str;
+    type Err = SettingsError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         match text {
             "repair" => Ok(Self::Repair),
             "halt" => Ok(Self::Halt),
-            _ => Err("expected `repair` or `halt`"),
+            _ => Err(expected("`repair` or `halt`")),
         }
     }
+}
+
+fn expected(what: &str) -> SettingsError {
+    SettingsError(["expected ", what].concat())
 }
 
 /// A room's settings, chosen by the client that creates it.
@@ -83,7 +90,7 @@ pub struct Settings {
     pub turn_micros: u32,
     /// The shortest turn while the game's speed condition holds, in microseconds; 0 is no cap.
     pub cap_micros: u32,
-    /// Whether the room has no clock, and seals a turn when a command arrives.
+    /// Whether the room seals a turn when a command arrives, and by its clock only while the game is busy.
     pub turn_based: bool,
     /// How long a turn waits for a late seat.
     pub patience: Patience,
@@ -108,7 +115,14 @@ pub struct Settings {
     pub thin_only: bool,
     /// Turns between the full syncs of thin clients.
     pub sync_every: u32,
+    /// Room for the settings of later releases, which this one passes on and stores as they are.
+    pub(crate) later: Vec<u8>,
 }
+
+/// What is wrong with a room's settings.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct SettingsError(pub(crate) String);
 
 impl Default for Settings {
     /// Strict lockstep at 20 turns a second with every print compared, a 10 s timeout and a drop time of 30 s.
@@ -128,31 +142,33 @@ impl Default for Settings {
             relays: Vec::new(),
             thin_only: false,
             sync_every: 600,
+            later: Vec::new(),
         }
     }
 }
 
 impl Settings {
     /// The length of a turn in microseconds at `rate` turns a second; 0 for 0.
-    pub fn micros_at(rate: f64) -> Result<u32, String> {
+    pub fn micros_at(rate: f64) -> Result<u32, SettingsError> {
         let (slowest, fastest) = (1.0 / MAX_PERIOD.as_secs_f64(), 1.0 / MIN_PERIOD.as_secs_f64());
         if rate != 0.0 && !(slowest..=fastest).contains(&rate) {
-            return Err(format!(
-                "the rate must be 0, or from 1/{} to {} turns a second",
-                MAX_PERIOD.as_secs(),
-                fastest as u32
-            ));
+            let (slowest, fastest) = (MAX_PERIOD.as_secs(), fastest as u32);
+            return Err(SettingsError(format!("the rate must be 0, or from 1/{slowest} to {fastest} turns a second")));
         }
         Ok(if rate == 0.0 { 0 } else { (1e6 / rate).round() as u32 })
     }
 
     /// These settings at `rate` turns a second; 0 is as fast as the clients go.
-    pub fn with_rate(self, rate: f64) -> Result<Self, String> {
+    pub fn with_rate(self, rate: f64) -> Result<Self, SettingsError> {
         Ok(Self { turn_micros: Self::micros_at(rate)?, ..self })
     }
 
     /// Says what is wrong with these settings, if anything.
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), SettingsError> {
+        self.check_all().map_err(SettingsError)
+    }
+
+    pub(crate) fn check_all(&self) -> Result<(), String> {
         let address = |relay: &String| {
             relay.len() <= MAX_TEXT_BYTES && (relay.starts_with("ws://") || relay.starts_with("wss://"))
         };
@@ -168,6 +184,8 @@ impl Settings {
             ))
         } else if self.relays.len() > MAX_RELAYS || !self.relays.iter().all(address) {
             Err(format!("a room lists at most {MAX_RELAYS} relays, each as ws://ADDR"))
+        } else if self.later.len() > MAX_TEXT_BYTES {
+            Err("the settings are too long".into())
         } else {
             self.check_speed(self.turn_micros, self.cap_micros)
         }

@@ -33,6 +33,7 @@ pub struct Header {
 
 impl Header {
     /// The header of a match that is played offline.
+    #[doc(hidden)]
     pub fn offline(game: GameId, setup: Setup) -> Self {
         let id = MatchId(Print::of(&(game.clone(), setup.clone()).to_bytes()).0.to_le_bytes());
         Self {
@@ -67,7 +68,7 @@ impl Header {
         for values in setup.seats.iter().map(|seat| &seat.options).chain([&setup.rules]) {
             check_values(values.keys())?;
         }
-        self.game.check().and_then(|()| self.settings.check())
+        self.game.check().and_then(|()| self.settings.check_all())
     }
 }
 
@@ -193,6 +194,7 @@ impl Entry {
     }
 
     /// Plays this entry on a simulation, telling `refused` of each refusal. Returns the step, if it had one.
+    #[doc(hidden)]
     pub fn play(
         &self,
         simulation: &mut dyn Simulation,

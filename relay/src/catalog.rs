@@ -16,7 +16,10 @@ use phalanx_netcode::{
     file::{self, Reader, Record, Timeline},
 };
 
-use crate::{Item, Key, Store, lock};
+use crate::{
+    Item, Key, Store, lock,
+    pins::{Pin, Pins, Reservation, Reserved},
+};
 
 /// Bytes that are read of a journal to index it, and to find its players. No header is larger.
 const MAX_HEADER_BYTES: u64 = 1 << 20;
@@ -41,18 +44,32 @@ pub(crate) struct Catalog {
 struct Index {
     matches: BTreeMap<MatchId, Kept>,
     /// Each room's matches, the one that began or resumed last at the end.
-    rooms: BTreeMap<String, Vec<MatchId>>,
+    rooms: BTreeMap<Arc<str>, Vec<MatchId>>,
+    /// By the digest of its id. Thousands of matches are kept of a few games.
+    games: BTreeMap<Digest, KeptGame>,
     bookings: BTreeMap<String, (Arc<Booking>, Vec<Pin>)>,
     reports: BTreeMap<ReportName, SystemTime>,
 }
 
+struct KeptGame {
+    id: Arc<GameId>,
+    matches: usize,
+    _assets: Vec<Pin>,
+}
+
 struct Kept {
     stored: StoredMatch,
+    /// Nobody ever asks about most matches.
+    read: Option<Box<Contents>>,
+}
+
+/// What has been read of a journal, once somebody asked.
+#[derive(Default)]
+struct Contents {
     /// The first player in each seat, and how many bytes of the journal had been written when they were read.
     players: Option<(Vec<String>, u64)>,
-    /// The tokens that held seats when it was last left, once somebody has asked.
+    /// The tokens that held seats when it was last left.
     tokens: Option<Vec<Digest>>,
-    _assets: Vec<Pin>,
 }
 
 #[derive(Clone)]
@@ -67,12 +84,12 @@ pub(crate) struct StoredMatch {
 /// What a match's header says.
 pub(crate) struct Facts {
     pub id: MatchId,
-    pub room: String,
-    pub game: GameId,
+    pub room: Arc<str>,
+    pub game: Arc<GameId>,
     pub seats: u16,
     pub locked: bool,
     pub thin_only: bool,
-    pub first_tokens: Vec<Digest>,
+    pub first_tokens: Box<[Digest]>,
 }
 
 impl StoredMatch {
@@ -83,39 +100,6 @@ impl StoredMatch {
 
     pub fn is_over(&self) -> bool {
         self.ended || self.closed
-    }
-}
-
-type Pins = Arc<Mutex<BTreeMap<Key, usize>>>;
-
-/// While it lives, an asset is not deleted, nor a journal and what belongs to that.
-pub(crate) struct Pin {
-    pins: Pins,
-    pub key: Key,
-}
-
-impl Drop for Pin {
-    fn drop(&mut self) {
-        if let btree_map::Entry::Occupied(mut pins) = lock(&self.pins).entry(self.key) {
-            *pins.get_mut() -= 1;
-            if *pins.get() == 0 {
-                pins.remove();
-            }
-        }
-    }
-}
-
-type Reserved = Arc<Mutex<BTreeMap<MatchId, Arc<str>>>>;
-
-/// While it lives, no other room can begin a match with this id.
-pub(crate) struct Reservation {
-    reserved: Reserved,
-    pub id: MatchId,
-}
-
-impl Drop for Reservation {
-    fn drop(&mut self) {
-        lock(&self.reserved).remove(&self.id);
     }
 }
 
@@ -142,8 +126,8 @@ impl Catalog {
                 Key::Result(id) => catalog.change(id, |stored| stored.ended = true),
                 Key::Closed(id) => catalog.change(id, |stored| stored.closed = true),
                 Key::Report(name) => catalog.add_report(name, modified),
-                Key::Booking(id) => match <(String, Booking)>::from_bytes(&catalog.get(key)?.unwrap_or_default()) {
-                    Ok((room, booking)) => catalog.add_booking(room, booking),
+                Key::Booking(id) => match <(Booking, String)>::from_bytes(&catalog.get(key)?.unwrap_or_default()) {
+                    Ok((booking, room)) => catalog.add_booking(room, booking),
                     Err(error) => tracing::warn!(%id, %error, "this booking cannot be read, and is left alone"),
                 },
                 _ => {}
@@ -245,20 +229,24 @@ impl Catalog {
 
     pub fn add(&self, header: &Header, played: SystemTime) {
         let Header { id, room, game, setup, settings, locked, claims, .. } = header;
+        self.forget(*id);
+        let mut index = lock(&self.index);
+        let room = index.rooms.get_key_value(&**room).map_or_else(|| room.as_str().into(), |(room, _)| room.clone());
+        let new = || KeptGame { id: Arc::new(game.clone()), matches: 0, _assets: self.pin_assets(game) };
+        let game = index.games.entry(Digest::of(&game.to_bytes())).or_insert_with(new);
+        game.matches += 1;
         let facts = Facts {
             id: *id,
-            room: room.clone(),
-            game: game.clone(),
+            room: Arc::clone(&room),
+            game: game.id.clone(),
             seats: setup.seats.len() as u16,
             locked: *locked,
             thin_only: settings.thin_only,
             first_tokens: claims.iter().map(|claim| claim.token).collect(),
         };
         let stored = StoredMatch { facts: Arc::new(facts), played, ended: false, closed: false };
-        let kept = Kept { stored, players: None, tokens: None, _assets: self.pin_assets(game) };
-        let mut index = lock(&self.index);
-        index.matches.insert(*id, kept);
-        index.rooms.entry(room.clone()).or_default().push(*id);
+        index.matches.insert(*id, Kept { stored, read: None });
+        index.rooms.entry(room).or_insert_with(|| Vec::with_capacity(1)).push(*id);
     }
 
     pub fn forget(&self, id: MatchId) {
@@ -268,6 +256,12 @@ impl Catalog {
             room.get_mut().retain(|&other| other != id);
             if room.get().is_empty() {
                 room.remove();
+            }
+        }
+        if let btree_map::Entry::Occupied(mut game) = index.games.entry(Digest::of(&stored.facts.game.to_bytes())) {
+            game.get_mut().matches -= 1;
+            if game.get().matches == 0 {
+                game.remove();
             }
         }
         index.reports.retain(|name, _| name.id != id);
@@ -283,7 +277,7 @@ impl Catalog {
     pub fn played(&self, id: MatchId) {
         let Index { matches, rooms, .. } = &mut *lock(&self.index);
         if let Some(kept) = matches.get_mut(&id) {
-            (kept.stored.played, kept.tokens) = (SystemTime::now(), None);
+            (kept.stored.played, kept.read) = (SystemTime::now(), None);
             rooms.get_mut(&kept.stored.facts.room).into_iter().for_each(|ids| ids.sort_by_key(|&other| other == id));
         }
     }
@@ -314,18 +308,18 @@ impl Catalog {
     /// A match's journal, and the first player in each seat. Those who came late to a long match may be missing.
     pub fn summary(&self, id: MatchId) -> io::Result<Option<(Item, Vec<String>)>> {
         let Some(item) = self.item(Key::Journal(id))? else { return Ok(None) };
-        let known = lock(&self.index).matches.get(&id).and_then(|kept| kept.players.clone());
+        let known = lock(&self.index).matches.get(&id).and_then(|kept| kept.read.as_ref()?.players.clone());
         if let Some((players, _)) = known.filter(|&(_, read)| read == item.bytes || read >= MAX_HEADER_BYTES) {
             return Ok(Some((item, players)));
         }
         let players = players(&self.start_of(item.key, MAX_HEADER_BYTES)?.unwrap_or_default());
-        lock(&self.index).matches.entry(id).and_modify(|kept| kept.players = Some((players.clone(), item.bytes)));
+        self.remember(id, |read| read.players = Some((players.clone(), item.bytes)));
         Ok(Some((item, players)))
     }
 
     /// The tokens that hold seats in a match that is not being played. The first call reads its journal.
     pub fn tokens(&self, id: MatchId) -> io::Result<Vec<Digest>> {
-        if let Some(tokens) = lock(&self.index).matches.get(&id).and_then(|kept| kept.tokens.clone()) {
+        if let Some(tokens) = lock(&self.index).matches.get(&id).and_then(|kept| kept.read.as_ref()?.tokens.clone()) {
             return Ok(tokens);
         }
         let journal = self.get(Key::Journal(id))?.unwrap_or_default();
@@ -333,8 +327,12 @@ impl Catalog {
             file.by_ref().for_each(drop);
             file.ledger().tokens()
         });
-        lock(&self.index).matches.entry(id).and_modify(|kept| kept.tokens = Some(tokens.clone()));
+        self.remember(id, |read| read.tokens = Some(tokens.clone()));
         Ok(tokens)
+    }
+
+    fn remember(&self, id: MatchId, note: impl FnOnce(&mut Contents)) {
+        lock(&self.index).matches.entry(id).and_modify(|kept| note(kept.read.get_or_insert_default()));
     }
 
     /// A report is in its match's journal.
@@ -366,12 +364,12 @@ impl Catalog {
 
     /// Books a room, in place of any booking before.
     pub fn book(&self, room: &str, booking: Booking) -> io::Result<()> {
-        let entry = (room.to_owned(), booking);
-        if self.booking(room).is_some_and(|before| before.id() != entry.1.id()) {
+        if self.booking(room).is_some_and(|before| before.id() != booking.id()) {
             self.unbook(room)?;
         }
-        self.put(Key::Booking(entry.1.id()), &entry.to_bytes())?;
-        self.add_booking(entry.0, entry.1);
+        let file = (booking, room.to_owned());
+        self.put(Key::Booking(file.0.id()), &file.to_bytes())?;
+        self.add_booking(file.1, file.0);
         Ok(())
     }
 

@@ -7,10 +7,10 @@ use std::{
 
 use hyper::Uri;
 use ipnet::IpNet;
-use phalanx_core::{SeatOption, Setup};
+use phalanx_core::{Fault, SeatOption, Setup};
 use phalanx_netcode::{Digest, GameId, Referees};
 
-use crate::{Limits, Tickets, Tls, limits::ADMIN_TOKEN_BYTES};
+use crate::{Error, Limits, Tickets, Tls, limits::ADMIN_TOKEN_BYTES};
 
 /// How a relay is set up. The default is plain HTTP with no tickets, referees or admin API.
 #[derive(Clone)]
@@ -55,7 +55,7 @@ impl Default for Config {
 
 impl Config {
     /// Says what is wrong with it, if anything.
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), Error> {
         let is_origin = |text: &str| {
             let uri = text.parse::<Uri>().ok();
             let parts = uri.as_ref().and_then(|uri| uri.scheme_str().zip(uri.authority()));
@@ -66,10 +66,11 @@ impl Config {
             Some(origin) => Err(format!("an origin is like https://example.com, with no path, or *; not {origin:?}")),
             None => self.limits.check(),
         }
+        .map_err(Error::Config)
     }
 }
 
-type Describe = dyn Fn(&[u8], &[(String, Vec<u8>)], &Setup) -> Result<(GameId, Vec<SeatOption>), String> + Send + Sync;
+type Describe = dyn Fn(&[u8], &[(String, Vec<u8>)], &Setup) -> Result<(GameId, Vec<SeatOption>), Fault> + Send + Sync;
 
 /// The admin API. A request shows its token as `Authorization: Bearer TOKEN`.
 ///
@@ -90,16 +91,17 @@ pub struct Admin {
 impl Admin {
     /// The relay has no game code, so `describe` is asked about each booking. Given a module, the names and bytes of
     /// the packs, and a setup, it says which game that is and what its seats may choose, or why it will not do.
-    /// It may block.
+    /// It may block. `phalanx_host_native::WasmReferees::examine` does that under wasmtime.
     pub fn new(
         token: &str,
-        describe: impl Fn(&[u8], &[(String, Vec<u8>)], &Setup) -> Result<(GameId, Vec<SeatOption>), String>
+        describe: impl Fn(&[u8], &[(String, Vec<u8>)], &Setup) -> Result<(GameId, Vec<SeatOption>), Fault>
         + Send
         + Sync
         + 'static,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Error> {
         if token.len() < ADMIN_TOKEN_BYTES || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(format!("the admin token must be at least {ADMIN_TOKEN_BYTES} visible ASCII characters"));
+            let reason = format!("the admin token must be at least {ADMIN_TOKEN_BYTES} visible ASCII characters");
+            return Err(Error::Config(reason));
         }
         Ok(Self { token: Digest::of(token.as_bytes()), describe: Arc::new(describe) })
     }

@@ -13,6 +13,9 @@ use crate::{Item, Journal, Key, Store};
 
 const FOLDERS: [&str; 8] = ["bookings", "closed", "matches", "modules", "packs", "reports", "results", "secrets"];
 
+/// Of the layout, as the file `version` states it.
+const VERSION: &str = "1";
+
 /// How the name of a file begins while it is being written.
 const UNFINISHED: &str = ".tmp";
 
@@ -27,7 +30,10 @@ pub struct Directory {
 
 impl Directory {
     /// Opens the directory, creating it if need be.
-    pub fn open(root: &Path) -> io::Result<Self> {
+    pub fn open(root: impl AsRef<Path>) -> io::Result<Self> {
+        let root = root.as_ref();
+        fs::create_dir_all(root)?;
+        check_version(root)?;
         FOLDERS.iter().try_for_each(|folder| fs::create_dir_all(root.join(folder)))?;
         let lock = File::create(root.join("lock"))?;
         lock.try_lock().map_err(|error| match error {
@@ -49,31 +55,20 @@ impl Directory {
     }
 
     fn path(&self, key: Key) -> PathBuf {
-        self.root.join(match key {
-            Key::Journal(id) => format!("matches/{id}.phx"),
-            Key::Cut(id) => format!("matches/{id}.phx.cut"),
-            Key::Report(name) => format!("reports/{name}.phx"),
-            Key::Secrets(id) => format!("secrets/{id}"),
-            Key::Booking(id) => format!("bookings/{id}"),
-            Key::Result(id) => format!("results/{id}.json"),
-            Key::Closed(id) => format!("closed/{id}"),
-            Key::Asset(digest) => format!("packs/{digest}"),
-        })
+        self.root.join(key.path())
     }
 }
 
-fn key(folder: &str, file: &str) -> Option<Key> {
-    let (stem, ending) = file.split_once('.').unwrap_or((file, ""));
-    match (folder, ending) {
-        ("matches", "phx") => stem.parse().ok().map(Key::Journal),
-        ("matches", "phx.cut") => stem.parse().ok().map(Key::Cut),
-        ("reports", "phx") => stem.parse().ok().map(Key::Report),
-        ("secrets", "") => stem.parse().ok().map(Key::Secrets),
-        ("bookings", "") => stem.parse().ok().map(Key::Booking),
-        ("results", "json") => stem.parse().ok().map(Key::Result),
-        ("closed", "") => stem.parse().ok().map(Key::Closed),
-        ("modules", "wasm") | ("packs", "") => stem.parse().ok().map(Key::Asset),
-        _ => None,
+/// Refuses a directory that a later release has laid out, and marks a new one.
+fn check_version(root: &Path) -> io::Result<()> {
+    let path = root.join("version");
+    match if_there(fs::read_to_string(&path))?.as_deref().map(str::trim) {
+        // Empty, if a power cut came between its making and its writing.
+        None | Some("") => fs::write(path, format!("{VERSION}\n")),
+        Some(VERSION) => Ok(()),
+        Some(other) => {
+            Err(io::Error::other(format!("it has format version {other:?}, and this build reads {VERSION}")))
+        }
     }
 }
 
@@ -87,7 +82,8 @@ impl Store for Directory {
         for folder in FOLDERS {
             for file in fs::read_dir(self.root.join(folder))? {
                 let file = file?;
-                if let Some(key) = file.file_name().to_str().and_then(|name| key(folder, name))
+                if let Some(key) =
+                    file.file_name().to_str().and_then(|name| Key::from_path(&format!("{folder}/{name}")))
                     && let Some(file) = if_there(file.metadata())?
                 {
                     items.push(item(key, &file)?);

@@ -7,7 +7,8 @@
 //! | `/rooms.json` | the rooms that clients are in |
 //! | `/matches.json`, `/matches/ID.phx` | the stored matches, and one's journal |
 //! | `/reports.json`, `/reports/NAME.phx` | the desync reports, and one's file |
-//! | `/games.json` | the games whose modules are served |
+//! | `/games.json` | the games on offer |
+//! | `/games/NAME/PATH` | a page of one of them |
 //! | `/modules/DIGEST.wasm`, `/packs/DIGEST` | a module or pack |
 //! | `/relay.json` | whether the relay has referees, and wants tickets |
 //! | `/healthz`, `/metrics` | whether it can run matches, and its figures for Prometheus |
@@ -23,9 +24,12 @@ mod config;
 mod connection;
 mod directory;
 mod disk;
+mod error;
 mod http;
 mod limits;
 mod metrics;
+mod offer;
+mod pins;
 mod resource;
 mod retention;
 mod rooms;
@@ -43,7 +47,6 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use bytes::Bytes;
 pub use ipnet::IpNet;
 use tokio::{
     net::TcpListener,
@@ -54,7 +57,9 @@ use self::{addresses::Addresses, catalog::Catalog, disk::Disk, metrics::Metrics,
 pub use self::{
     config::{Admin, Config},
     directory::Directory,
+    error::Error,
     limits::Limits,
+    offer::Offer,
     site::Site,
     store::{Item, Journal, Key, Store},
     tickets::Tickets,
@@ -97,9 +102,9 @@ struct Shared {
 
 impl Relay {
     /// A relay that journals to `store` and serves `site`. It blocks while it finds the matches in the store.
-    pub fn new(store: impl Store, site: Site, config: Config) -> Result<Self, String> {
+    pub fn new(store: impl Store, site: Site, config: Config) -> Result<Self, Error> {
         config.check()?;
-        let catalog = Catalog::open(Box::new(store)).map_err(|error| format!("cannot read the store: {error}"))?;
+        let catalog = Catalog::open(Box::new(store)).map_err(Error::Store)?;
         let (metrics, limits) = (Arc::new(Metrics::new()), &config.limits);
         Ok(Self(Arc::new(Shared {
             site: Mutex::new(Arc::new(site)),
@@ -121,9 +126,9 @@ impl Relay {
         })))
     }
 
-    /// Offers these modules, each under its name, in place of all before. A module that a kept match was played with
-    /// is still served by its digest, from the store.
-    pub fn set_games(&self, games: impl IntoIterator<Item = (String, impl Into<Bytes>)>) {
+    /// Offers these games in place of all before. A module or pack that a kept match was played with is still served
+    /// by its digest, from the store.
+    pub fn set_games(&self, games: impl IntoIterator<Item = Offer>) {
         let site = self.0.site().with_games(games);
         *lock(&self.0.site) = Arc::new(site);
     }

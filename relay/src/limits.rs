@@ -110,7 +110,7 @@ impl Default for Limits {
 
 impl Limits {
     /// Says what is wrong with these limits, if anything: honest clients must fit within them.
-    pub fn check(&self) -> Result<(), String> {
+    pub(crate) fn check(&self) -> Result<(), String> {
         self.room.check()?;
         let message = (PIECE_BYTES + 2048).max(self.room.turn_bytes + MAX_PRINTS_PER_PACKET * 16 + 1024) as u64;
         let (count, bytes) = (1 << 24, 1 << 30);

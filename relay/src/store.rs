@@ -31,6 +31,38 @@ pub enum Key {
 }
 
 impl Key {
+    /// A path of ASCII letters, digits and `/.-` that is this file's alone, such as `matches/ID.phx`. A store that goes by
+    /// it also takes the kinds of file that later releases add.
+    pub fn path(self) -> String {
+        match self {
+            Self::Journal(id) => format!("matches/{id}.phx"),
+            Self::Cut(id) => format!("matches/{id}.phx.cut"),
+            Self::Report(name) => format!("reports/{name}.phx"),
+            Self::Secrets(id) => format!("secrets/{id}"),
+            Self::Booking(id) => format!("bookings/{id}"),
+            Self::Result(id) => format!("results/{id}.json"),
+            Self::Closed(id) => format!("closed/{id}"),
+            Self::Asset(digest) => format!("packs/{digest}"),
+        }
+    }
+
+    /// The file that has this [path](Self::path), if any has.
+    pub fn from_path(path: &str) -> Option<Self> {
+        let (folder, file) = path.split_once('/')?;
+        let (stem, ending) = file.split_once('.').unwrap_or((file, ""));
+        match (folder, ending) {
+            ("matches", "phx") => stem.parse().ok().map(Self::Journal),
+            ("matches", "phx.cut") => stem.parse().ok().map(Self::Cut),
+            ("reports", "phx") => stem.parse().ok().map(Self::Report),
+            ("secrets", "") => stem.parse().ok().map(Self::Secrets),
+            ("bookings", "") => stem.parse().ok().map(Self::Booking),
+            ("results", "json") => stem.parse().ok().map(Self::Result),
+            ("closed", "") => stem.parse().ok().map(Self::Closed),
+            ("modules", "wasm") | ("packs", "") => stem.parse().ok().map(Self::Asset),
+            _ => None,
+        }
+    }
+
     /// The match that the file belongs to.
     pub(crate) fn owner(self) -> Option<MatchId> {
         match self {
@@ -44,6 +76,7 @@ impl Key {
 
 /// A stored file.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Item {
     /// What it is.
     pub key: Key,
@@ -51,6 +84,13 @@ pub struct Item {
     pub bytes: u64,
     /// When it was last written.
     pub modified: SystemTime,
+}
+
+impl Item {
+    /// A file of so many bytes, which was last written then.
+    pub fn new(key: Key, bytes: u64, modified: SystemTime) -> Self {
+        Self { key, bytes, modified }
+    }
 }
 
 /// The relay's storage: files by key. It is called on threads that may block.

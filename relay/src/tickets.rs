@@ -11,7 +11,7 @@ use phalanx_netcode::{
 use serde::Deserialize;
 
 use crate::{
-    Shared,
+    Error, Shared,
     addresses::Rationed,
     limits::{TICKET_LEEWAY, TICKET_SECRET_BYTES},
 };
@@ -47,24 +47,25 @@ struct Claims {
 
 impl Tickets {
     /// Tickets that are signed with HS256 and this secret.
-    pub fn with_secret(secret: &[u8]) -> Result<Self, String> {
+    pub fn with_secret(secret: &[u8]) -> Result<Self, Error> {
         let key = DecodingKey::from_secret(secret).ok().filter(|_| secret.len() >= TICKET_SECRET_BYTES);
         if secret.starts_with(b"-----BEGIN") {
-            return Err("the secret for tickets is a key in PEM; give it as a public key".into());
+            return Err(Error::config("the secret for tickets is a key in PEM; give it as a public key"));
         }
-        let key = key.ok_or(format!("the secret for tickets must have at least {TICKET_SECRET_BYTES} bytes"))?;
+        let key =
+            key.ok_or(Error::Config(format!("the secret for tickets must have at least {TICKET_SECRET_BYTES} bytes")))?;
         Ok(Self::new(key, Algorithm::HS256))
     }
 
     /// Tickets that are signed with EdDSA, ES256 or RS256, whichever this public key in PEM is for.
-    pub fn with_public_key(pem: &[u8]) -> Result<Self, String> {
+    pub fn with_public_key(pem: &[u8]) -> Result<Self, Error> {
         let is_p256 = |key: &DecodingKey| key.try_get_as_bytes().is_ok_and(|point| point.len() == P256_BYTES);
         let ed = || Some(Self::new(DecodingKey::from_ed_pem(pem).ok()?, Algorithm::EdDSA));
         let ec = || Some(Self::new(DecodingKey::from_ec_pem(pem).ok().filter(is_p256)?, Algorithm::ES256));
         let rsa = || Some(Self::new(DecodingKey::from_rsa_pem(pem).ok()?, Algorithm::RS256));
         let public = String::from_utf8_lossy(pem).contains("PUBLIC KEY-----");
         let tickets = ed().or_else(ec).or_else(rsa).filter(|_| public);
-        tickets.ok_or("the key for tickets must be a public key in PEM: Ed25519, P-256 or RSA".into())
+        tickets.ok_or(Error::config("the key for tickets must be a public key in PEM: Ed25519, P-256 or RSA"))
     }
 
     fn new(key: DecodingKey, algorithm: Algorithm) -> Self {

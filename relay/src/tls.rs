@@ -9,7 +9,7 @@ use rustls::{
 };
 use tokio_rustls::TlsAcceptor;
 
-use crate::lock;
+use crate::{Error, lock};
 
 /// A certificate and its key. Clones share them, so one that is kept can [replace](Self::replace) the relay's.
 #[derive(Clone)]
@@ -17,13 +17,13 @@ pub struct Tls(Arc<Mutex<TlsAcceptor>>);
 
 impl Tls {
     /// Reads a chain of certificates, the relay's own first, and its private key.
-    pub fn from_pem(chain: &[u8], key: &[u8]) -> Result<Self, String> {
-        acceptor(chain, key).map(|acceptor| Self(Arc::new(Mutex::new(acceptor))))
+    pub fn from_pem(chain: &[u8], key: &[u8]) -> Result<Self, Error> {
+        acceptor(chain, key).map(|acceptor| Self(Arc::new(Mutex::new(acceptor)))).map_err(Error::Config)
     }
 
     /// Uses another certificate for the connections to come. After an error the old one stays.
-    pub fn replace(&self, chain: &[u8], key: &[u8]) -> Result<(), String> {
-        acceptor(chain, key).map(|acceptor| *lock(&self.0) = acceptor)
+    pub fn replace(&self, chain: &[u8], key: &[u8]) -> Result<(), Error> {
+        acceptor(chain, key).map(|acceptor| *lock(&self.0) = acceptor).map_err(Error::Config)
     }
 
     pub(crate) fn acceptor(&self) -> TlsAcceptor {

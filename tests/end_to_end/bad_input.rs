@@ -23,7 +23,7 @@ fn files_that_are_no_game() {
     run_module(&fs::read(faulty_module()).unwrap()[..1000]).fails_with("the module is not valid");
     run_text("(module)").fails_with("does not export `phalanx_abi_version`");
     phalanx("run chess --turns 1").finish().fails_with("one of minimal, realms, skirmish");
-    phalanx("run docs --turns 1").finish().fails_with("cannot read docs");
+    phalanx("run docs --turns 1").finish().fails_with("docs is no game's crate");
     phalanx("verify README.md").finish().fails_with("no WebAssembly module and no match file");
 }
 

@@ -51,9 +51,8 @@ impl Desk {
 /// The module of the patched farm.
 fn new_farm() -> &'static [u8] {
     static MODULE: OnceLock<Vec<u8>> = OnceLock::new();
-    MODULE.get_or_init(|| {
-        fs::read(Crate::open(&root().join("tests/games/farm")).unwrap().module().unwrap().path).unwrap()
-    })
+    MODULE
+        .get_or_init(|| fs::read(Crate::open(root().join("tests/games/farm")).unwrap().module().unwrap().path).unwrap())
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The product as its users meet it: the real binary, real sockets, real wasmtime and real browsers.
 
 mod access;
+mod author;
 mod bad_files;
 mod bad_input;
 mod bot;

@@ -4,6 +4,7 @@ use std::{
     fs,
     io::ErrorKind,
     net::{TcpListener, TcpStream},
+    path::Path,
     process::Command,
 };
 
@@ -17,7 +18,7 @@ use crate::{bot::*, proxy::Proxy, support::*, web::*};
 const FRONT: &str = "127.0.0.9";
 
 struct Cluster {
-    _nginx: Process,
+    nginx: Process,
     relays: [Relay; 2],
     /// They give the relays addresses that outlast a restart.
     fronts: [Proxy; 2],
@@ -55,19 +56,7 @@ impl Cluster {
         }
         fs::write(folder.path().join("nginx.conf"), config).unwrap();
 
-        // One process in the foreground, so that nothing is left when it is killed.
-        let arguments = ["-c", &format!("{here}/nginx.conf"), "-e", "stderr", "-g", "daemon off; master_process off;"];
-        let spawn = |program: &str| Command::new(program).args(arguments).spawn().map(Process);
-        let mut nginx = match spawn("nginx") {
-            Err(error) if error.kind() == ErrorKind::NotFound => spawn("/usr/sbin/nginx"),
-            started => started,
-        }
-        .expect("this test needs nginx, which tests/install-tools.sh installs");
-        eventually("nginx listens", || {
-            assert_eq!(nginx.0.try_wait().unwrap(), None, "nginx has ended");
-            TcpStream::connect(&address).ok()
-        });
-        Self { _nginx: nginx, relays, fronts, authority, address, _port: port, folder }
+        Self { nginx: nginx(folder.path(), &address), relays, fronts, authority, address, _port: port, folder }
     }
 
     fn web(&self) -> Web {
@@ -101,6 +90,23 @@ impl Cluster {
         }
         panic!("all rooms landed on one relay");
     }
+}
+
+fn nginx(folder: &Path, address: &str) -> Process {
+    // One process in the foreground, so that nothing is left when it is killed.
+    let config = folder.join("nginx.conf");
+    let arguments = ["-c", config.to_str().unwrap(), "-e", "stderr", "-g", "daemon off; master_process off;"];
+    let spawn = |program: &str| Command::new(program).args(arguments).spawn().map(Process);
+    let mut nginx = match spawn("nginx") {
+        Err(error) if error.kind() == ErrorKind::NotFound => spawn("/usr/sbin/nginx"),
+        started => started,
+    }
+    .expect("this test needs nginx, which tests/install-tools.sh installs");
+    eventually("nginx listens", || {
+        assert_eq!(nginx.0.try_wait().unwrap(), None, "nginx has ended");
+        TcpStream::connect(address).ok()
+    });
+    nginx
 }
 
 fn encoded(room: &str) -> String {
@@ -153,6 +159,36 @@ fn whole_rooms_land_on_both_relays_and_their_files_are_found() {
         a.reach(turn + 50);
     }
     assert_eq!((cluster.home(&rooms[0]), cluster.relays[1].journals().len()), (0, 1));
+}
+
+#[test]
+fn the_matches_of_a_relay_that_is_marked_down_go_on_on_the_other() {
+    let mut cluster = Cluster::start("");
+    let mut bots = [None, None];
+    for room in (0..60).map(|number| format!("room-{number}")) {
+        let flags = format!("--game minimal --seats 1 --rate 200 --prints --room {room}");
+        let mut bot = Bot::of(&mut cluster.run("bot", &flags));
+        bot.reach(20);
+        bots[cluster.home(&room)] = Some((room, bot));
+        if bots.iter().all(Option::is_some) {
+            break;
+        }
+    }
+    cluster.fronts[0].retarget(None);
+    cluster.relays[0].kill();
+    cluster.nginx.kill();
+    let (path, server) = (cluster.folder.path().join("nginx.conf"), format!("server {} ", cluster.fronts[0].address));
+    fs::write(&path, fs::read_to_string(&path).unwrap().replace(&server, &format!("{server}down "))).unwrap();
+    cluster.nginx = nginx(cluster.folder.path(), &cluster.address);
+
+    for (room, mut bot) in bots.map(Option::unwrap) {
+        let path = format!("/admin/rooms/{room}");
+        eventually("the room is there", || (cluster.relays[1].web().admin().get(&path).status == 200).then_some(()));
+        let mut late = Bot::of(&mut cluster.run("bot", &format!("--game minimal --prints --observe --room {room}")));
+        late.reach(bot.turn() + 50);
+        bot.reach(late.turn());
+        assert!(bot.prints.seen.contains(&late.prints.seen));
+    }
 }
 
 #[test]

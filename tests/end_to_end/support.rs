@@ -35,7 +35,7 @@ pub fn flawed_module() -> &'static str {
 }
 
 fn module_of(folder: &str) -> String {
-    Crate::open(&root().join(folder)).unwrap().module().unwrap().path.to_str().unwrap().into()
+    Crate::open(root().join(folder)).unwrap().module().unwrap().path.to_str().unwrap().into()
 }
 
 /// The binary with these words as its arguments.

@@ -7,31 +7,26 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Error, Result, ensure};
-use phalanx_core::{Holder, Seat};
+use anyhow::{Context, Result, bail};
+use phalanx_core::Seat;
 use phalanx_host_native::client_config;
-use phalanx_netcode::{
-    ClientConfig, Delay, DesyncRule, Opening, Patience, PauseRule, Platform, Settings, Token, limits::MAX_PREDICTION,
-    wire::SavedSeats,
-};
+use phalanx_netcode::{ClientConfig, Delay, Token, limits::MAX_PREDICTION};
 
-use super::{corruption::Corruption, random_seed};
+use super::{corruption::Corruption, room::NewRoom};
 use crate::{
     games::Running,
     match_file::{MatchFile, Reading},
     options::{EngineOptions, SetupOptions, assignment, seconds},
 };
 
-/// The flags that need the whole world.
-const SIMULATING: [&str; 6] = ["prints", "record", "save", "corrupt", "predict", "load"];
-
 #[derive(clap::Args)]
-#[command(after_help = "The first bot creates the room. A bot that names a running room joins it late.\n\n\
+#[command(after_help = "The first bot creates the room. A bot that names a running room joins it late.\n\
+    For a new room, what the game's phalanx.toml says takes the place of the defaults.\n\n\
     Example: phalanx bot ws://127.0.0.1:7070 --game skirmish --room friday --seats 2")]
 pub struct Arguments {
     /// The relay, as ws://ADDR or wss://ADDR
     relay: String,
-    /// A built-in game, or the path of a .wasm
+    /// A built-in game, a .wasm, or the folder of a game's crate
     #[arg(long)]
     pub game: PathBuf,
     /// The room to join or create
@@ -62,7 +57,7 @@ pub struct Arguments {
     #[arg(long, help_heading = "Joining")]
     observe: bool,
     /// Simulate nothing, and be sent what the seat sees; the relay needs a referee
-    #[arg(long, help_heading = "Joining", conflicts_with_all = SIMULATING)]
+    #[arg(long, help_heading = "Joining")]
     thin: bool,
     /// A signed join ticket
     #[arg(long, value_name = "JWT", env = "PHALANX_TICKET", hide_env_values = true, help_heading = "Joining")]
@@ -102,122 +97,51 @@ pub struct Arguments {
     new_room: NewRoom,
 }
 
-#[derive(clap::Args)]
-struct NewRoom {
-    /// Give the last N seats to the AI
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    ai_seats: u16,
-    /// Turns a second; 0 is as fast as the clients go
-    #[arg(long, value_name = "HZ", default_value_t = 20.0)]
-    rate: f64,
-    /// The most turns a second while the game's speed condition holds; 0 is no cap
-    #[arg(long, value_name = "HZ", default_value_t = 0.0)]
-    cap: f64,
-    /// Have no clock, and seal a turn when a command arrives
-    #[arg(long)]
-    turn_based: bool,
-    /// How long a turn waits for a late seat
-    #[arg(long, value_name = "TURNS|unlimited", default_value = "unlimited")]
-    patience: Patience,
-    /// Who may pause
-    #[arg(long, value_name = "anyone|host|host-holds", default_value = "anyone")]
-    pause: PauseRule,
-    /// How long the room pauses for a player who dropped, before the AI takes the seat
-    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
-    drop_time: Duration,
-    /// The silence after which a connection counts as dead
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
-    timeout: Duration,
-    /// Start at once, and let players drop in and out
-    #[arg(long)]
-    drop_in: bool,
-    /// Compare prints every N turns
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    print_every: u16,
-    /// When prints differ, repair the odd client or stop the match
-    #[arg(long, value_name = "repair|halt", default_value = "repair")]
-    on_desync: DesyncRule,
-    /// Journal a snapshot every N turns
-    #[arg(long, value_name = "N", default_value_t = 1000)]
-    snapshot_every: u32,
-    /// Admit only thin clients, so that the game's secrets hold; this bot is then one too
-    #[arg(long, conflicts_with_all = SIMULATING)]
-    thin_only: bool,
-    /// Send thin clients all that they see every N turns
-    #[arg(long, value_name = "N", default_value_t = Settings::default().sync_every)]
-    sync_every: u32,
-    /// Where clients go if the relay is gone; may be repeated
-    #[arg(long = "next-relay", value_name = "ws://ADDR")]
-    relays: Vec<String>,
-    /// Go on from the end of a save, replay or journal
-    #[arg(long, value_name = "FILE")]
-    load: Option<PathBuf>,
-    /// Let anybody take the save's seats, without their tokens
-    #[arg(long, requires = "load")]
-    open_seats: bool,
-    /// Let a seat of the save be claimed by this password; may be repeated
-    #[arg(long, value_name = "SEAT=PASSWORD", requires = "load", value_parser = seat_password)]
-    lock_seat: Vec<(Seat, String)>,
-}
-
-fn seat_password(text: &str) -> Result<(Seat, String), &'static str> {
-    let parts = text.split_once('=').and_then(|(seat, password)| Some((Seat(seat.parse().ok()?), password.into())));
-    parts.ok_or("expected SEAT=PASSWORD")
-}
-
-impl NewRoom {
-    fn settings(&self) -> Result<Settings, String> {
-        let millis =
-            |time: Duration| u32::try_from(time.as_millis()).map_err(|_| format!("{time:?} is more than 49 days"));
-        let mut settings = Settings::default().with_rate(self.rate)?;
-        (settings.cap_micros, settings.turn_based) = (Settings::micros_at(self.cap)?, self.turn_based);
-        (settings.patience, settings.pause, settings.drop_in) = (self.patience, self.pause, self.drop_in);
-        (settings.drop_millis, settings.timeout_millis) = (millis(self.drop_time)?, millis(self.timeout)?);
-        (settings.print_every, settings.snapshot_every, settings.relays) =
-            (self.print_every, self.snapshot_every, self.relays.clone());
-        (settings.on_desync, settings.thin_only, settings.sync_every) =
-            (self.on_desync, self.thin_only, self.sync_every);
-        settings.check().map(|()| settings)
-    }
-}
-
 impl Arguments {
-    pub fn config(&self, game: &Running, module: &[u8]) -> Result<ClientConfig> {
+    pub fn with_packs(&self, game: Running) -> Result<Running> {
+        match &self.new_room.load {
+            Some(path) => MatchFile::open(path, &Reading::default())?.join(game, &self.setup.packs),
+            None => game.with_packs(&self.setup.packs),
+        }
+    }
+
+    /// The first flag that was given of those that need the whole world.
+    fn simulating_flag(&self) -> Option<&str> {
+        let flags = [
+            ("prints", self.prints),
+            ("record", self.record.is_some()),
+            ("save", self.save.is_some()),
+            ("corrupt", !self.corrupt.is_empty()),
+            ("predict", self.predict > 0),
+            ("load", self.new_room.load.is_some()),
+        ];
+        flags.into_iter().find_map(|(name, given)| given.then_some(name))
+    }
+
+    pub fn config(&self, game: &Running) -> Result<ClientConfig> {
+        let settings = self.new_room.settings(game)?;
+        let thin = self.thin || settings.thin_only;
+        if let Some(flag) = self.simulating_flag().filter(|_| thin) {
+            bail!("--{flag} cannot be used with a thin client, which has no world of its own");
+        }
         let mut config = client_config(&self.relay, &self.room, game.id.clone())?;
-        (config.name, config.opening) = (self.name.clone(), self.opening(game)?);
+        (config.name, config.opening) = (self.name.clone(), self.new_room.opening(game, &self.setup, settings)?);
         config.input_delay =
             self.input_delay.unwrap_or(if self.predict > 0 { Delay::Turns(0) } else { config.input_delay });
         (config.predict, config.last_turn, config.reconnect_for) = (self.predict, self.turns, self.reconnect_for);
-        let name = format!("{} on {}", if game.is_module { "wasmtime" } else { "linked" }, config.platform.name);
-        config.platform = Platform { name, module: game.is_module };
+        config.platform = game.platform(&config.platform);
         config.record = self.record.is_some();
-        config.assets = [module].into_iter().chain(game.packs.iter().map(Vec::as_slice)).map(Into::into).collect();
+        config.assets = game.assets();
         let wish = &mut config.wish;
         (wish.observe, wish.seat, wish.options) =
             (self.observe, self.seat.map(Seat), self.options.iter().cloned().collect());
         (wish.password, wish.seat_password) = (self.password.clone(), self.seat_password.clone());
-        (wish.thin, wish.ticket) = (self.thin || self.new_room.thin_only, self.ticket.clone());
+        (wish.thin, wish.ticket) = (thin, self.ticket.clone());
         if let Some(path) = &self.token_file {
             config.token =
                 kept_token(path, config.token).with_context(|| format!("the token file {}", path.display()))?;
         }
         Ok(config)
-    }
-
-    fn opening(&self, game: &Running) -> Result<Opening> {
-        let (room, settings) = (&self.new_room, self.new_room.settings().map_err(Error::msg)?);
-        if let Some(path) = &room.load {
-            let file = MatchFile::open(path, &Reading::default())?;
-            file.check_game(&game.id)?;
-            let (ending, mut seats) = (file.timeline.ending(), SavedSeats::default());
-            self.setup.check_against(path, &ending.header().setup, &game.description)?;
-            (seats.open, seats.passwords) = (room.open_seats, room.lock_seat.iter().cloned().collect());
-            return Ok(Opening::Save(Box::new(ending), settings, seats));
-        }
-        let mut setup = self.setup.setup(&game.description, random_seed()?)?;
-        ensure!(usize::from(room.ai_seats) < setup.seats.len(), "--ai-seats must leave a seat for a player");
-        setup.seats.iter_mut().rev().take(room.ai_seats.into()).for_each(|seat| seat.holder = Holder::Ai);
-        Ok(Opening::Lobby(setup, settings))
     }
 }
 

@@ -3,6 +3,7 @@
 mod corruption;
 mod flags;
 mod news;
+mod room;
 
 use std::{
     fs::File,
@@ -57,8 +58,8 @@ struct Bot<'a> {
 
 pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     let game = Game::find(&arguments.game)?;
-    let running = game.run(&arguments.engine)?.with_packs(&arguments.setup.packs)?;
-    let config = arguments.config(&running, &game.module)?;
+    let running = arguments.with_packs(game.run(&arguments.engine)?)?;
+    let config = arguments.config(&running)?;
     let corruptions = arguments.corrupt.iter().map(|it| it.find(&running.description)).collect::<Result<_>>()?;
     let save = arguments.save.as_deref().map(Replacement::create).transpose()?;
     let recording = arguments.record.as_deref().map(Recording::open).transpose()?;

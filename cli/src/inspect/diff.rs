@@ -43,7 +43,7 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     let mut named = Vec::new();
     for path in &arguments.games {
         let game = Game::find(path)?;
-        let digest = Digest::of(&game.module);
+        let digest = Digest::of(game.module());
         if files.iter().all(|file| file.game().module != digest) {
             files[0].check_game(&game.run(&arguments.engine)?.id)?;
         }

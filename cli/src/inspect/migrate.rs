@@ -87,7 +87,7 @@ fn migrate(file: MatchFile, arguments: &Arguments) -> Result<Migrated> {
     let new = module.run(engine)?;
     let (ours, theirs) = (&new.id.name, &file.game().name);
     ensure!(ours == theirs, "{} is of the game {theirs:?}, not {ours:?}", path.display());
-    let new = if arguments.no_packs { new } else { file.give_packs(new, &arguments.packs)? };
+    let new = if arguments.no_packs { new.with_packs(&[])? } else { file.give_packs(new, &arguments.packs)? };
     let Running { mut simulation, id, .. } = new;
     let mut carry =
         |old: OldSave<'_>| files::migrate(old, &mut simulation, &id, &arguments.rules.iter().cloned().collect());

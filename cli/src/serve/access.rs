@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Error, Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use phalanx_relay::{Config, IpNet, Tickets};
 
 use crate::{files, secret};
@@ -74,7 +74,7 @@ impl Access {
     fn tickets(&self) -> Result<Option<Tickets>> {
         let secret = secret::find(self.ticket_secret_file.as_deref(), secret::TICKET_SECRET);
         let mut tickets = match (secret.context("the tickets' secret")?, &self.ticket_key) {
-            (Some(secret), None) => Tickets::with_secret(secret.as_bytes()).map_err(Error::msg)?,
+            (Some(secret), None) => Tickets::with_secret(secret.as_bytes())?,
             (None, Some(path)) => public_key(path)?,
             (Some(_), Some(_)) => bail!("tickets are checked with a secret or with --ticket-key, not with both"),
             (None, None) => {
@@ -93,5 +93,5 @@ impl Access {
 }
 
 fn public_key(path: &Path) -> Result<Tickets> {
-    Tickets::with_public_key(&files::read_pem(path)?).map_err(Error::msg).with_context(|| path.display().to_string())
+    Tickets::with_public_key(&files::read_pem(path)?).with_context(|| path.display().to_string())
 }

@@ -2,17 +2,21 @@
 
 use std::{
     collections::BTreeMap,
+    io::ErrorKind::NotFound,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result};
-use bytes::Bytes;
 use phalanx_core::Simulation;
 use phalanx_host_native::{DEFAULT_TIME_LIMIT, WasmReferees};
 use phalanx_netcode::Digest;
+use phalanx_relay::Offer;
 
 use super::watch::Watched;
-use crate::{files, games::BUILT_IN, site::modules_in};
+use crate::{
+    games::{BUILT_IN, BuiltIn},
+    site::modules_in,
+};
 
 pub struct Catalogue {
     folder: Option<PathBuf>,
@@ -26,8 +30,12 @@ pub struct Catalogue {
 #[derive(Default)]
 struct File {
     watched: Watched,
-    /// The name and module of the last good game that it held.
-    game: Option<(String, Bytes)>,
+    /// The `game.json` that `phalanx build` writes with it, which changes with any of its pages and packs.
+    card: Watched,
+    /// The last good game that it held.
+    game: Option<Offer>,
+    /// Whether a file that it needs was missing, and may be on its way.
+    incomplete: bool,
 }
 
 impl Catalogue {
@@ -35,16 +43,16 @@ impl Catalogue {
     pub fn open(folder: Option<&Path>, compiler: WasmReferees) -> Result<Self> {
         let mut files = BTreeMap::new();
         for path in folder.map(modules_in).transpose()?.unwrap_or_default() {
-            let file = File { watched: Watched::taken(&path), game: Some(read(&path, &compiler)?) };
+            let (watched, card) = (Watched::taken(&path), Watched::taken(&card_of(&path)));
+            let file = File { watched, card, game: Some(read(&path, &compiler)?), incomplete: false };
             files.insert(path, file);
         }
         Ok(Self { folder: folder.map(Into::into), files, compiler, unreadable: false })
     }
 
-    /// Each game's name and module. A file wins over a built-in game of its name, and over files that sort before it.
-    pub fn games(&self) -> BTreeMap<String, Bytes> {
-        let built_in = BUILT_IN.iter().map(|game| (game.name.into(), Bytes::from_static(game.module)));
-        built_in.chain(self.files.values().filter_map(|file| file.game.clone())).collect()
+    /// A later one wins over those of its name, so a file over a built-in game and over files that sort before it.
+    pub fn games(&self) -> Vec<Offer> {
+        BUILT_IN.iter().map(BuiltIn::offer).chain(self.files.values().filter_map(|file| file.game.clone())).collect()
     }
 
     /// Looks at the folder, and returns whether the games may have changed.
@@ -62,7 +70,8 @@ impl Catalogue {
         }
         let mut changed = false;
         self.files.retain(|path, file| {
-            changed |= file.watched.has_changed(path) && file.reload(path, &self.compiler);
+            let is_new = file.watched.has_changed(path) | file.card.has_changed(&card_of(path));
+            changed |= (is_new || (file.incomplete && Offer::read(path).is_ok())) && file.reload(path, &self.compiler);
             !file.watched.is_gone()
         });
         changed
@@ -75,12 +84,16 @@ impl File {
         let file = &*path.to_string_lossy();
         if self.watched.is_gone() {
             let removed = self.game.take();
-            return removed.inspect(|(game, _)| tracing::info!(file, game, "a module was removed")).is_some();
+            return removed.inspect(|game| tracing::info!(file, game = game.name(), "a module was removed")).is_some();
         }
-        match read(path, compiler) {
-            Ok((game, module)) => {
-                tracing::info!(file, game, module = %Digest::of(&module), "a module was picked up");
-                self.game = Some((game, module));
+        let read = read(path, compiler);
+        self.incomplete = read.as_ref().is_err_and(|error| {
+            matches!(error.downcast_ref(), Some(phalanx_relay::Error::File(_, error)) if error.kind() == NotFound)
+        });
+        match read {
+            Ok(game) => {
+                tracing::info!(file, game = game.name(), module = %Digest::of(game.module()), "a module was picked up");
+                self.game = Some(game);
                 true
             }
             Err(error) => {
@@ -91,8 +104,12 @@ impl File {
     }
 }
 
-fn read(path: &Path, compiler: &WasmReferees) -> Result<(String, Bytes)> {
-    let module = files::read(path)?;
-    let described = compiler.compile(&module).and_then(|it| it.instantiate(DEFAULT_TIME_LIMIT)?.describe());
-    Ok((described.with_context(|| path.display().to_string())?.name, module.into()))
+fn card_of(module: &Path) -> PathBuf {
+    module.with_file_name("games").join(module.file_stem().unwrap_or_default()).join("game.json")
+}
+
+fn read(path: &Path, compiler: &WasmReferees) -> Result<Offer> {
+    let offer = Offer::read(path)?;
+    let described = compiler.compile(offer.module()).and_then(|it| it.instantiate(DEFAULT_TIME_LIMIT)?.describe());
+    Ok(offer.named(&described.with_context(|| path.display().to_string())?.name))
 }

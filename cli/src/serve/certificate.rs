@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Error, Result};
-use phalanx_relay::Tls;
+use anyhow::{Context, Result};
+use phalanx_relay::{Error, Tls};
 
 use super::watch::Watched;
 use crate::files::read_pem;
@@ -33,7 +33,7 @@ impl Certificate {
     }
 }
 
-fn with_files<T>(chain: &Path, key: &Path, take: impl FnOnce(&[u8], &[u8]) -> Result<T, String>) -> Result<T> {
-    let taken = take(&read_pem(chain)?, &read_pem(key)?).map_err(Error::msg);
+fn with_files<T>(chain: &Path, key: &Path, take: impl FnOnce(&[u8], &[u8]) -> Result<T, Error>) -> Result<T> {
+    let taken = take(&read_pem(chain)?, &read_pem(key)?);
     taken.with_context(|| format!("cannot use the certificate {} with the key {}", chain.display(), key.display()))
 }

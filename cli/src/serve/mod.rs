@@ -1,7 +1,6 @@
 //! `phalanx serve`.
 
 mod access;
-mod admin;
 mod catalogue;
 mod certificate;
 mod flags;
@@ -17,17 +16,14 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Error, Result, ensure};
+use anyhow::{Context, Result, ensure};
 use phalanx_host_native::WasmReferees;
-use phalanx_relay::{Config, Directory, Relay, Site};
+use phalanx_relay::{Admin, Config, Directory, Relay, Site};
 use serde_json::json;
 
 pub use self::flags::Arguments;
 use self::{catalogue::Catalogue, certificate::Certificate};
-use crate::{
-    output::{Output, Status},
-    site::Contents,
-};
+use crate::output::{Output, Status};
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7070";
 
@@ -54,7 +50,7 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     if arguments.referee {
         let games = catalogue.games();
         // A failure would be met again, and reported, by the first room that needs the game.
-        background("phalanx-compile", move || games.values().for_each(|module| _ = referees.compile(module)))?;
+        background("phalanx-compile", move || games.iter().for_each(|game| _ = referees.compile(game.module())))?;
     }
     if let Some(mut certificate) = certificate {
         repeat("phalanx-tls", arguments.watch_every, move || certificate.refresh())?;
@@ -78,9 +74,12 @@ fn config(arguments: &Arguments, certificate: Option<&Certificate>, referees: &W
     config.limits = arguments.limits.relay.clone();
     arguments.access.configure(&mut config)?;
     config.tls = certificate.map(|certificate| certificate.tls.clone());
-    config.admin = arguments.access.admin_token()?.map(|token| admin::api(&token, referees.clone())).transpose()?;
+    if let Some((token, referees)) = arguments.access.admin_token()?.zip(Some(referees.clone())) {
+        let examine = move |module: &_, packs: &_, setup: &_| referees.examine(module, packs, setup);
+        config.admin = Some(Admin::new(&token, examine)?);
+    }
     config.referees = arguments.referee.then(|| Arc::new(referees.clone()) as _);
-    config.check().map_err(Error::msg).map(|()| config)
+    Ok(config.check().map(|()| config)?)
 }
 
 /// Asks the system for what these settings need, and logs them with whatever looks amiss.
@@ -116,16 +115,23 @@ pub fn listen(address: &str) -> Result<TcpListener> {
     TcpListener::bind(address).with_context(|| format!("cannot listen on {address}"))
 }
 
-/// A relay with a referee, the built-in site, and the usual limits.
-pub fn local_relay(data: &Path) -> Result<Relay> {
+/// Listens on the address that was given; or else on the usual one, or a free port if that is taken.
+pub fn listen_locally(address: Option<&str>) -> Result<TcpListener> {
+    address.map_or_else(|| listen(DEFAULT_ADDRESS).or_else(|_| listen("127.0.0.1:0")), listen)
+}
+
+/// A relay with a referee and the usual limits, which lets in the pages of these origins too.
+pub fn local_relay(data: &Path, site: Site, origins: &[String]) -> Result<Relay> {
     let mut config = Config::default();
-    config.referees = Some(Arc::new(WasmReferees::default()));
-    relay(data, Contents::default().gather()?, config)
+    (config.referees, config.origins) = (Some(Arc::new(WasmReferees::default())), origins.into());
+    // Every room is opened from this machine.
+    config.limits.referees_per_address = config.limits.referees;
+    relay(data, site, config)
 }
 
 fn relay(data: &Path, site: Site, config: Config) -> Result<Relay> {
     let store = Directory::open(data).with_context(|| format!("cannot keep matches in {}", data.display()))?;
-    Relay::new(store, site, config).map_err(Error::msg)
+    Ok(Relay::new(store, site, config)?)
 }
 
 /// Serves until SIGTERM or Ctrl-C, and then stops cleanly. `ready` is called once connections are being taken.

@@ -110,7 +110,7 @@ macro_rules! __module {
     };
 }
 
-/// A program that plays a tape of calls from the file that it is given, and prints each reply as a line.
+/// A program that serves the calls on its standard input. `docs/formats.md` specifies it.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __runner {
@@ -121,17 +121,21 @@ macro_rules! __runner {
             #[allow(unused_imports)]
             use super::*;
 
-            let tape = std::fs::read(std::env::args_os().nth(1).expect("a tape")).expect("a readable tape");
-            let calls: std::vec::Vec<(u32, std::vec::Vec<u8>)> = $crate::Portable::from_bytes(&tape).expect("a tape");
-            fn report(status: &str, bytes: &[u8]) {
-                let hex: std::string::String = bytes.iter().map(|byte| std::format!("{byte:02x}")).collect();
-                std::println!("phalanx:{status}:{hex};");
+            fn answer(status: u8, bytes: &[u8]) {
+                let mut output = std::io::stdout().lock();
+                let head = std::format!("\nphalanx:{status}:{}\n", bytes.len());
+                let written = [head.as_bytes(), bytes].iter().try_for_each(|it| std::io::Write::write_all(&mut output, it));
+                written.and_then(|()| std::io::Write::flush(&mut output)).unwrap_or_else(|_| std::process::exit(1));
             }
-            std::panic::set_hook(std::boxed::Box::new(|panic| report("panic", &$crate::__panic_message!(panic))));
-            let mut simulation = $simulation;
-            for (op, input) in calls {
-                let reply = $crate::abi::serve(&mut simulation, op, &input);
-                report(if reply.failed { "1" } else { "0" }, &reply.bytes);
+            std::panic::set_hook(std::boxed::Box::new(|panic| answer(2, &$crate::__panic_message!(panic))));
+            let (mut simulation, mut head) = ($simulation, [0; 8]);
+            let read = |bytes: &mut [u8]| std::io::Read::read_exact(&mut std::io::stdin(), bytes).is_ok();
+            while read(&mut head) {
+                let mut input = std::vec![0; (u64::from_le_bytes(head) >> 32) as usize];
+                if read(&mut input) {
+                    let reply = $crate::abi::serve(&mut simulation, u64::from_le_bytes(head) as u32, &input);
+                    answer(reply.failed.into(), &reply.bytes);
+                }
             }
         }
     };

@@ -128,6 +128,10 @@ impl<I: Instance> Simulation for Module<I> {
         self.ask(Op::Describe, &())
     }
 
+    fn is_busy(&mut self) -> Result<bool, Fault> {
+        self.ask(Op::IsBusy, &())
+    }
+
     fn query(&mut self, name: &str, seat: Seat, question: &[u8]) -> Result<Vec<u8>, Fault> {
         self.raw(Op::Query, &(String::from(name), seat, question.to_vec()).to_bytes())
     }

@@ -41,6 +41,7 @@ pub enum Op {
     UsePacks,
     Corrupt,
     Migrate,
+    IsBusy,
 }
 
 /// What a call returns, before it is decoded.
@@ -99,6 +100,7 @@ fn dispatch(simulation: &mut dyn Simulation, op: Op, input: &[u8]) -> Result<Vec
             let old = input.read().map_err(malformed)?;
             simulation.migrate(input.rest(), &old)?.to_bytes()
         }
+        Op::IsBusy => simulation.is_busy()?.to_bytes(),
         Op::DropCaches => simulation.drop_caches()?.to_bytes(),
     })
 }

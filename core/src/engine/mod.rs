@@ -193,6 +193,10 @@ impl<G: Game> Simulation for Engine<G> {
         Ok(Stepped { turn: state.turn, events, outcome, caps_speed })
     }
 
+    fn is_busy(&mut self) -> Result<bool, Fault> {
+        self.state().map(|state| state.world.is_busy(&state.setup.seats))
+    }
+
     fn save(&mut self, turn: u64) -> Result<Vec<u8>, Fault> {
         let print = self.print(turn)?;
         snapshot::save(self.state.as_mut().ok_or(Fault::NotStarted)?, &self.layout, turn, print, &self.workers)

@@ -75,6 +75,12 @@ pub trait Game: World {
         false
     }
 
+    /// Whether the match has something to do without any player's command, as when it is an AI seat's move. While it
+    /// has, a turn-based room seals turns at its rate. Other rooms never ask.
+    fn is_busy(&self, _seats: &[SeatInfo]) -> bool {
+        false
+    }
+
     /// Hides what a seat may not see. Only thin clients are held to it: one that simulates has the whole world.
     /// `None` is an observer in a room that keeps secrets, and may be any of its players in another window.
     fn sight(&self, _seat: Option<Seat>, _sight: &mut Sight<'_, Self::Event>) {}

@@ -114,7 +114,14 @@ impl Setup {
 }
 
 impl Description {
+    /// The seats of a match that names no number: two, or the nearest that the game takes.
+    #[doc(hidden)]
+    pub fn usual_seats(&self) -> u16 {
+        self.seats.0.max(2).min(self.seats.1)
+    }
+
     /// An error about a rule, which goes on to list the valid ones.
+    #[doc(hidden)]
     pub fn rule_error(&self, problem: fmt::Arguments<'_>) -> SetupError {
         let rules: String = self.rules.iter().map(|rule| format!("\n  {rule}")).collect();
         let list = if rules.is_empty() { "it has no rules" } else { "the rules are:" };

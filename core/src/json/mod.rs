@@ -10,6 +10,7 @@
 //! | options | `null` or the value; where the value could be `null` itself, `[value]` |
 //! | lists, sets, arrays, tuples | an array |
 //! | maps | an array of `[key, value]` |
+//! | opaque bytes | an array of numbers |
 
 mod stored;
 
@@ -214,6 +215,7 @@ impl<'a> Decoder<'a> {
             Shape::Angle => input.read::<Angle>()?.to_degrees().to_f64().into(),
             Shape::Vec2 => json!({ "x": input.read::<Fix32>()?.to_f64(), "y": input.read::<Fix32>()?.to_f64() }),
             Shape::Text => input.read::<String>()?.into(),
+            Shape::Opaque => input.take(input.rest().len())?.into(),
             Shape::Id(row) => {
                 let id = u64::from(input.read::<u32>()?) | u64::from(input.read::<u32>()?) << 32;
                 if self.ids.is_some() {
@@ -325,6 +327,7 @@ impl Encoder<'_> {
             Shape::List(item) | Shape::Set(item) => self.list(item, value, depth),
             Shape::Map(key, item) => self.list(&pair(key, item), value, depth),
             Shape::Array(item, len) => self.items(repeat_n(&**item, *len as usize), value, depth),
+            Shape::Opaque => self.items(repeat_n(&Shape::U8, array(value, None)?.len()), value, depth),
             Shape::Tuple(items) if items.is_empty() => self.fields(&Vec::new(), value, depth),
             Shape::Tuple(items) => self.items(items.iter(), value, depth),
             Shape::Named(index) => match body(self.types, *index)? {

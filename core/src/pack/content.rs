@@ -18,6 +18,7 @@ pub type Entries = Vec<(String, Item)>;
 
 /// What one pack holds.
 #[derive(Clone, Debug, PartialEq, Eq, Portable)]
+#[non_exhaustive]
 pub enum Content {
     /// Values to lay over the game's [`Data`](super::Data).
     Data(Entries),
@@ -32,6 +33,7 @@ pub enum Content {
 
 /// One value of a data pack.
 #[derive(Clone, Debug, PartialEq, Eq, Portable)]
+#[non_exhaustive]
 pub enum Item {
     /// True or false.
     Bool(bool),

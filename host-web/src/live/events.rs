@@ -31,6 +31,7 @@ fn said(page: &mut Page, Said { seat, name, private, talk, .. }: &Said) -> JsVal
     let (text, bytes) = match talk {
         Talk::Chat(text) => (Some(text), None),
         Talk::Opaque(bytes) => (None, Some(page.bytes(bytes))),
+        _ => (None, None),
     };
     object! { seat, name, private, text, bytes }
 }

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use phalanx_core::{Fault, Print, Refusal, Setup, Stepped};
 
 use crate::{
-    Command, Denial, Desync, Entry, GameId, Platform, Report, Settings, Token,
+    Command, Denial, Desync, Entry, GameId, Platform, Report, Settings, SettingsError, Token,
     file::{Ending, ReplayError},
     limits::{CHECKPOINT_BYTES, MAX_BAD_SNAPSHOTS, MAX_TEXT_BYTES},
     wire::{Gauge, Lobby, Said, SavedSeats, Status, Waiting, Wish},
@@ -90,6 +90,7 @@ pub enum Opening {
 
 /// Turns from giving a command to its running. More hides a longer round trip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Delay {
     /// Always this many. Strict lockstep takes 0 as 1.
     Turns(u16),
@@ -98,11 +99,11 @@ pub enum Delay {
 }
 
 impl std::str::FromStr for Delay {
-    type Err = String;
+    type Err = SettingsError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, SettingsError> {
         let turns = text.parse().ok().filter(|&turns| turns <= crate::limits::MAX_DELAY).map(Self::Turns);
-        let expected = || format!("expected 0 to {} turns, or `adaptive`", crate::limits::MAX_DELAY);
+        let expected = || SettingsError(format!("expected 0 to {} turns, or `adaptive`", crate::limits::MAX_DELAY));
         turns.or((text == "adaptive").then_some(Self::Adaptive)).ok_or_else(expected)
     }
 }
@@ -250,6 +251,7 @@ pub struct Stats {
 
 /// How far a join has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Progress {
     /// This many bytes of the snapshot have arrived, of this many.
     Snapshot(u64, u64),

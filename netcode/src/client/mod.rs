@@ -39,7 +39,8 @@ use crate::{
 /// A client: it sends a seat's commands, plays the stream on its simulation, reports its prints, and finds its way
 /// back into the match by itself.
 ///
-/// After any call, poll for transmits and events until neither gives any.
+/// A host drives it, such as `phalanx_host_native::Connection`.
+// After any call, the host polls for transmits and events until neither gives any.
 pub struct Client<S> {
     simulation: S,
     config: ClientConfig,
@@ -71,6 +72,8 @@ pub struct Client<S> {
     /// The game's speed condition, and what the room was last told of it.
     caps_speed: Option<bool>,
     asked_cap: Option<bool>,
+    /// The number of entries when the game was last asked, for this link, whether it is busy.
+    asked_busy: Option<u64>,
     outgoing: Outgoing,
     prediction: Prediction,
     cases: Cases,
@@ -116,6 +119,7 @@ fn hello() -> Up {
 
 impl<S: Simulation> Client<S> {
     /// A client that is about to connect. If it opens the room with a save, that is played first.
+    #[doc(hidden)]
     pub fn new(mut simulation: S, mut config: ClientConfig) -> Result<Self, ClientError> {
         config.record &= !config.wish.thin;
         let (origin, save) = match std::mem::replace(&mut config.opening, Opening::None) {
@@ -148,6 +152,7 @@ impl<S: Simulation> Client<S> {
             owes_more: false,
             caps_speed: None,
             asked_cap: None,
+            asked_busy: None,
             outgoing: Outgoing::default(),
             prediction: Prediction::default(),
             cases: Cases::default(),
@@ -187,7 +192,7 @@ impl<S: Simulation> Client<S> {
         Ok(())
     }
 
-    /// The simulation, for reading. Changing its world would desync this client.
+    /// The simulation, for its queries and suggestions. Changing its world would desync this client.
     pub fn simulation(&mut self) -> &mut S {
         &mut self.simulation
     }
@@ -316,6 +321,7 @@ impl<S: Simulation> Client<S> {
     }
 
     /// A lane's websocket has opened.
+    #[doc(hidden)]
     pub fn handle_open(&mut self, now: Duration, lane: Lane) {
         if lane == Lane::Bulk {
             return self.bulk_opened();
@@ -346,6 +352,7 @@ impl<S: Simulation> Client<S> {
     }
 
     /// A message arrived on a lane.
+    #[doc(hidden)]
     pub fn handle_message(&mut self, now: Duration, lane: Lane, bytes: &[u8]) {
         if !self.is_connected() {
             return;
@@ -364,6 +371,7 @@ impl<S: Simulation> Client<S> {
     }
 
     /// A lane's websocket closed, or did not open, for this reason.
+    #[doc(hidden)]
     pub fn handle_close(&mut self, now: Duration, lane: Lane, why: &str) {
         match lane {
             Lane::Turns => self.lose(now, why.into()),
@@ -373,6 +381,7 @@ impl<S: Simulation> Client<S> {
 
     /// The next event. It plays at most one entry, so the caller sees the world after each.
     /// Hand in all messages that have come before this call, or a long step would look like the relay's silence.
+    #[doc(hidden)]
     pub fn poll_event(&mut self, now: Duration) -> Result<Option<Event>, ClientError> {
         if self.events.is_empty() && !self.has_ended() {
             self.work(now).unwrap_or_else(|error| self.fail(error));
@@ -384,6 +393,7 @@ impl<S: Simulation> Client<S> {
     }
 
     /// The next thing to do on the network.
+    #[doc(hidden)]
     pub fn poll_transmit(&mut self, now: Duration) -> Option<Transmit> {
         if self.outbox.is_empty() {
             match self.link {
@@ -403,6 +413,7 @@ impl<S: Simulation> Client<S> {
     }
 
     /// When to poll again even if nothing has happened.
+    #[doc(hidden)]
     pub fn poll_timeout(&self) -> Duration {
         let silence = match self.link {
             Link::Ended => return Duration::MAX,
@@ -434,6 +445,7 @@ impl<S: Simulation> Client<S> {
         self.supply_next(now)?;
         if self.events.is_empty() {
             self.play_next(now)?;
+            self.tell_if_busy()?;
         }
         if self.events.is_empty() && self.should_predict() {
             self.predict(now)?;

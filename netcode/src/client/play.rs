@@ -115,6 +115,17 @@ impl<S: Simulation> Client<S> {
         replica.past.retain(&mut self.simulation, Retention { turns, bytes })
     }
 
+    /// Asks a turn-based room for a turn that the game wants without a command. For thin clients the referee does.
+    pub(super) fn tell_if_busy(&mut self) -> Result<(), Fault> {
+        let speaks = self.link == Link::Playing && !self.is_thin() && (self.seat.is_some() || self.overheard.is_some());
+        let replica = self.replica.as_ref().filter(|it| speaks && it.header.settings.turn_based && it.next().is_none());
+        let Some(played) = replica.map(|it| &it.played).filter(|_| !self.cases.is_odd()) else { return Ok(()) };
+        if self.asked_busy.replace(played.entries) != Some(played.entries) && self.simulation.is_busy()? {
+            self.transmit(Lane::Turns, &Up::Busy(played.turn));
+        }
+        Ok(())
+    }
+
     /// The host's client tells the room when the game's speed condition begins or ceases to hold.
     fn ask_for_cap(&mut self) {
         let Some(replica) =

@@ -52,7 +52,7 @@ impl<S: Simulation> Client<S> {
                 None
             }
             Down::Lobby(lobby) => {
-                lobby.plan.settings.check().or_else(broken)?;
+                lobby.plan.settings.check_all().or_else(broken)?;
                 self.dial.arrived(&lobby.plan.settings.relays);
                 (self.timeout, self.seat) = (lobby.plan.settings.timeout(), lobby.you);
                 // With this the client can make the lobby again, should the relay lose it.
@@ -204,7 +204,7 @@ impl<S: Simulation> Client<S> {
         let (repaired, _) = (std::mem::take(&mut self.needs_world), std::mem::take(&mut self.cases));
         if let Some((turn, print)) = self.replica.as_ref().map(|replica| replica.printed) {
             self.outgoing.ready(turn);
-            (self.link, self.halted, self.asked_cap) = (Link::Playing, false, None);
+            (self.link, self.halted, self.asked_cap, self.asked_busy) = (Link::Playing, false, None, None);
             self.transmit(Lane::Turns, &Up::Ready(turn, print));
             self.events.extend((!std::mem::replace(&mut self.started, true)).then_some(Event::Started));
             if repaired {

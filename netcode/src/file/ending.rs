@@ -78,6 +78,7 @@ impl Ending {
     }
 
     /// The entries after the last turn. The next turn has begun with them.
+    #[doc(hidden)]
     pub fn open_entries(&self) -> Vec<crate::Entry> {
         let entries = Vec::from_iter(self.log.after(self.log.start()).into_iter().flatten().map(Kept::entry));
         let open = entries.rsplit(|entry| matches!(entry, crate::Entry::Turn(_))).next().unwrap_or_default();

@@ -71,6 +71,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     /// Compresses the bytes that [`Simulation::save`](phalanx_core::Simulation::save) gave.
+    #[doc(hidden)]
     pub fn pack(ledger: Ledger, print: Print, world: &[u8]) -> Self {
         Self { ledger, print, packed: Packed::of(world) }
     }
@@ -85,6 +86,7 @@ impl Snapshot {
     }
 
     /// The turns from this snapshot to a file's next. A large world's are spaced out, so that files stay small.
+    #[doc(hidden)]
     pub fn spacing(&self, settings: &Settings) -> u64 {
         (self.packed.packed_len() / SNAPSHOT_BYTES_PER_TURN).max(settings.snapshot_every.into())
     }
@@ -147,6 +149,7 @@ fn checksum(previous: u64, record: &[u8]) -> u64 {
 
 /// Turns records into the bytes to append to a file.
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub struct Writer {
     checksum: u64,
 }
@@ -195,6 +198,7 @@ impl Writer {
 }
 
 /// A save: a file that starts at a snapshot. `entries` are those that have come since.
+#[doc(hidden)]
 pub fn write_save(
     header: &Header,
     snapshot: Snapshot,
@@ -283,6 +287,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A writer that goes on after the records read so far.
+    #[doc(hidden)]
     pub fn writer(&self) -> Writer {
         Writer { checksum: self.frames.checksum }
     }

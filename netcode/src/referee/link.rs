@@ -7,11 +7,12 @@ use phalanx_core::{Portable, Print, Seat};
 
 use crate::{GameId, Link, limits::MAX_TEXT_BYTES, wire::View};
 
-/// Starts referees. A relay knows them only through this.
+/// Starts referees. A relay knows them only through this. `phalanx_host_native::WasmReferees` is the one to use.
 pub trait Referees: Send + Sync + 'static {
     /// Starts one for a room, and returns at once. `assets` are the game's module and then its packs.
     ///
     /// It works on a thread of its own until `inbox` closes. `reply` may block, and returns false once the room has gone.
+    #[doc(hidden)]
     fn call(
         &self,
         room: &str,

@@ -2,7 +2,7 @@
 
 use phalanx_core::{Portable, Seat};
 
-use super::{Lobby, RoomInfo, secrets::Secrets};
+use super::{Lobby, RoomInfo, format::Format, secrets::Secrets};
 use crate::{Denial, GameId, MatchId, wire::Plan};
 
 /// What the relay knows of one link. It is asked once, when that link's client asks to join.
@@ -40,6 +40,7 @@ impl Pass {
 /// A room that the relay's operator has set up before any client came. Its password is hashed.
 #[derive(Clone, Debug, PartialEq, Eq, Portable)]
 pub struct Booking {
+    format: Format,
     pub(super) id: MatchId,
     pub(super) game: GameId,
     pub(super) plan: Plan,
@@ -52,7 +53,7 @@ impl Booking {
     pub fn new(id: MatchId, game: GameId, plan: Plan, password: Option<&str>, tickets: bool) -> Result<Self, String> {
         let mut secrets = Secrets::new(id, password);
         (secrets.passes_only, secrets.managed) = (tickets, tickets);
-        let booking = Self { id, game, plan, secrets };
+        let booking = Self { format: Format, id, game, plan, secrets };
         Lobby::booked("", &booking).header.check().and_then(|()| booking.plan.check()).map(|()| booking)
     }
 

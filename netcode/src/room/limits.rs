@@ -46,6 +46,7 @@ impl Default for RoomLimits {
 
 impl RoomLimits {
     /// Says what is wrong with these limits, if anything.
+    #[doc(hidden)]
     pub fn check(&self) -> Result<(), String> {
         let within = |what: &str, value: u64, least: u64, most: u64| match (least..=most).contains(&value) {
             true => Ok(()),

@@ -3,6 +3,7 @@
 mod admission;
 mod chronicle;
 mod door;
+mod format;
 mod info;
 mod jury;
 mod limits;
@@ -378,6 +379,12 @@ impl Room {
             (Up::Gauges, phase) => {
                 let gauges = if let Phase::Play(play) = phase { play.gauges(links) } else { Vec::new() };
                 links.send(link, &Down::Gauges(gauges));
+                Ok(())
+            }
+            (Up::Busy(turn), phase) => {
+                if let (Phase::Play(play), true) = (phase, seat.is_some() || link.is_referee()) {
+                    play.note_busy(turn);
+                }
                 Ok(())
             }
             (Up::Control(Control::Begin), Phase::Recovery(recovery)) => recovery.confirm(link, links),

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use phalanx_core::{Portable, Seat};
 
-use super::{Pass, links::Member};
+use super::{Pass, format::Format, links::Member};
 use crate::{Denial, DenialKind, Digest, MatchId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Portable)]
 pub(super) struct Secrets {
+    format: Format,
     salt: MatchId,
     room: Option<Digest>,
     seats: BTreeMap<Seat, Digest>,
@@ -40,7 +41,8 @@ impl super::Stored {
 impl Secrets {
     pub fn new(salt: MatchId, room_password: Option<&str>) -> Self {
         let (seats, accounts, barred) = Default::default();
-        let mut secrets = Self { salt, room: None, seats, passes_only: false, managed: false, accounts, barred };
+        let mut secrets =
+            Self { format: Format, salt, room: None, seats, passes_only: false, managed: false, accounts, barred };
         secrets.room = room_password.map(|password| secrets.hash(password));
         secrets
     }

@@ -30,6 +30,9 @@ impl Mirror {
     /// An empty world. `game` plays no match: it is only asked to describe itself, and for a new room's seat options.
     pub fn new(mut game: impl Simulation + 'static) -> Result<Self, Fault> {
         let description = game.describe()?;
+        if description.parts.is_empty() {
+            return Err(Fault::Host("the game describes no parts, so a thin client has nothing to be sent".into()));
+        }
         let prints = description.parts.iter().map(|part| vec![None; part.columns.len()]).collect();
         Ok(Self { game: Box::new(game), picture: Picture::new(&description)?, description, open: false, prints })
     }

@@ -71,7 +71,7 @@ pub(super) async fn respond(call: &Call<'_>, request: Request<Incoming>) -> Resu
         (&Method::GET, ["results"]) => call.read(move |shared| results(shared, &room)).await,
         (&Method::GET, ["matches", file]) => {
             let id = file.strip_suffix(".phx").and_then(|id| id.parse().ok());
-            let id = id.filter(|&id| shared.catalog.find(id).is_some_and(|stored| stored.facts.room == room));
+            let id = id.filter(|&id| shared.catalog.find(id).is_some_and(|stored| *stored.facts.room == *room));
             let open =
                 move |shared: &Shared| Ok(id.map_or(Ok(None), |id| shared.catalog.store.read(Key::Journal(id)))?);
             let file = call.read(open).await?.ok_or(Problem::not_found("the room has no such match"))?;

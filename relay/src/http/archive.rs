@@ -45,7 +45,7 @@ pub(super) fn matches(shared: &Shared, asker: &mut Asker) -> Result<Reply, Probl
             && let Some((file, players)) = shared.catalog.summary(*id)?
         {
             let played = file.modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-            let row = json!({ "id": id.to_string(), "room": room, "game": game.name, "version": game.version,
+            let row = json!({ "id": id.to_string(), "room": **room, "game": game.name, "version": game.version,
                 "module": game.module.to_string(), "packs": packs(game), "seats": seats, "players": players,
                 "bytes": file.bytes, "played": played, "locked": locked, "thinOnly": thin_only });
             rows.push((file.modified, row));

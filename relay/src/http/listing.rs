@@ -19,7 +19,7 @@ pub(super) fn booked(shared: &Shared, name: &str, room: &RoomInfo) -> Value {
 }
 
 pub(super) fn stored(shared: &Shared, Facts { room, game, seats, locked, thin_only, .. }: &Facts) -> Value {
-    json!({ "name": room, "game": game.name, "module": game.module.to_string(), "packs": packs(game), "taken": 0,
+    json!({ "name": **room, "game": game.name, "module": game.module.to_string(), "packs": packs(game), "taken": 0,
         "seats": seats, "started": true, "locked": locked, "thinOnly": thin_only,
         "refereed": shared.config.referees.is_some() })
 }

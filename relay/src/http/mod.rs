@@ -153,7 +153,8 @@ impl Call<'_> {
         } else if let Some(name) = file_in("reports/").and_then(|name| name.parse().ok()) {
             return self.archive(asker(), move |shared, asker| archive::report(shared, asker, name)).await;
         }
-        match if path.is_empty() { "index.html" } else { path } {
+        let index = (path.is_empty() || path.ends_with('/')).then(|| format!("{path}index.html"));
+        match index.as_deref().unwrap_or(path) {
             "matches.json" => self.archive(asker(), archive::matches).await,
             "reports.json" => self.archive(asker(), archive::reports).await,
             // Thousands of rooms take milliseconds to list, and turns must not wait for that.
@@ -170,7 +171,7 @@ impl Call<'_> {
             "healthz" => Ok(reply(StatusCode::OK, TEXT, NO_STORE, "ok".into())),
             "metrics" => self.metrics(headers),
             path => {
-                let file = shared.site().files.get(path).cloned().ok_or(Problem::not_found("there is no such page"))?;
+                let file = shared.site().file(path).ok_or(Problem::not_found("there is no such page"))?;
                 Ok(reply::resource(&file, media_type(path), "no-cache", headers).await)
             }
         }
@@ -218,7 +219,7 @@ impl Call<'_> {
         let open = move |shared: &Shared| -> Result<_, Problem> {
             shared.catalog.store.read(Key::Asset(digest))?.ok_or(Problem::not_found("there is no such module or pack"))
         };
-        let known = self.shared.site().modules.get(&digest).cloned().or_else(|| self.shared.uploads.get(digest));
+        let known = self.shared.site().assets.get(&digest).cloned().or_else(|| self.shared.uploads.get(digest));
         let found = match known {
             Some(asset) => Ok(asset),
             None => {

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use phalanx_core::{Holder, Setup};
 use phalanx_netcode::{
-    Booking, MatchId, Patience, Settings,
+    Booking, Choices, Digest, MatchId, Plan,
     limits::{MAX_PACKS, MAX_TEXT_BYTES},
-    wire::Plan,
 };
 use serde::Deserialize;
 
@@ -17,7 +16,7 @@ use crate::{Admin, Key, Shared, random};
 #[serde(deny_unknown_fields)]
 pub(super) struct Order {
     game: String,
-    seats: u16,
+    seats: Option<u16>,
     #[serde(default)]
     ai: Vec<u16>,
     seed: Option<u64>,
@@ -39,49 +38,19 @@ struct Pack {
     digest: String,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Choices {
-    rate: Option<f64>,
-    turn_based: Option<bool>,
-    patience: Option<u16>,
-    print_every: Option<u16>,
-    on_desync: Option<String>,
-    pause: Option<String>,
-    drop_millis: Option<u32>,
-    timeout_millis: Option<u32>,
-    drop_in: Option<bool>,
-    snapshot_every: Option<u32>,
-    thin_only: Option<bool>,
-    sync_every: Option<u32>,
-}
-
-impl Choices {
-    fn settings(self) -> Result<Settings, String> {
-        let mut settings = self.rate.map_or(Ok(Settings::default()), |rate| Settings::default().with_rate(rate))?;
-        settings.patience = self.patience.map_or(settings.patience, Patience::Turns);
-        if let Some(rule) = self.on_desync {
-            settings.on_desync = rule.parse().map_err(|problem| format!("onDesync: {problem}"))?;
-        }
-        if let Some(rule) = self.pause {
-            settings.pause = rule.parse().map_err(|problem| format!("pause: {problem}"))?;
-        }
-        macro_rules! copy {
-            ($($field:ident),*) => { $(settings.$field = self.$field.unwrap_or(settings.$field);)* };
-        }
-        copy!(turn_based, print_every, drop_millis, timeout_millis, drop_in, snapshot_every, thin_only, sync_every);
-        settings.check().map(|()| settings)
-    }
-}
-
 impl Order {
     /// Checks it, and books the room. It may block.
     pub fn book(self, shared: &Shared, admin: &Admin, room: &str) -> Result<Booking, Problem> {
         let (catalog, site, limits) = (&shared.catalog, shared.site(), &shared.limits().room);
-        let settings = self.settings.settings().map_err(Problem::bad)?;
+        let offer =
+            site.games.get(&self.game).ok_or_else(|| Problem::bad(format!("there is no game {:?}", self.game)))?;
+        let seats =
+            self.seats.or(offer.seats()).ok_or(Problem::bad("`seats` is missing, and the game names no number"))?;
+        let settings =
+            self.settings.apply(offer.settings().clone()).map_err(|problem| Problem::bad(problem.to_string()))?;
         let turn = std::time::Duration::from_micros(settings.turn_micros.into());
-        let problem = if !(1..=limits.seats).contains(&self.seats) {
-            Some(format!("a room has 1 to {} seats, not {}", limits.seats, self.seats))
+        let problem = if !(1..=limits.seats).contains(&seats) {
+            Some(format!("a room has 1 to {} seats, not {seats}", limits.seats))
         } else if turn < limits.shortest_turn && !settings.turn_based {
             Some(format!("a turn on this relay lasts at least {:?}", limits.shortest_turn))
         } else if settings.thin_only && shared.config.referees.is_none() {
@@ -95,16 +64,14 @@ impl Order {
         };
         problem.map_or(Ok(()), |problem| Err(Problem::bad(problem)))?;
 
-        let mut setup = Setup::new(self.seed.unwrap_or_else(|| u64::from_le_bytes(random())), self.seats);
-        setup.rules = self.rules;
+        let mut setup = Setup::new(self.seed.unwrap_or_else(|| u64::from_le_bytes(random())), seats);
+        setup.rules = offer.rules().clone().into_iter().chain(self.rules).collect();
         for seat in self.ai {
             let info = setup.seats.get_mut(usize::from(seat));
             info.ok_or_else(|| Problem::bad(format!("there is no seat {seat} for the AI")))?.holder = Holder::Ai;
         }
-        let digest =
-            site.games.get(&self.game).ok_or_else(|| Problem::bad(format!("there is no game {:?}", self.game)))?;
-        let (module, mut pins, mut packs) =
-            (&site.modules[digest].bytes, vec![catalog.pin(Key::Asset(*digest))], Vec::new());
+        let mut pins = Vec::from_iter(offer.assets().map(|bytes| catalog.pin(Key::Asset(Digest::of(bytes)))));
+        let mut packs = Vec::from_iter(offer.packs().map(|(name, bytes)| (name.to_owned(), bytes.to_vec())));
         for Pack { name, digest } in self.packs {
             let unknown = || Problem::bad(format!("the relay does not have the pack {name:?}; upload it first"));
             let key = Key::Asset(digest.parse().map_err(|_| unknown())?);
@@ -112,12 +79,13 @@ impl Order {
             let bytes = if catalog.has(key)? { catalog.get(key)? } else { None }.ok_or_else(unknown)?;
             packs.push((name, bytes));
         }
-        let (game, options) = (admin.describe)(module, &packs, &setup).map_err(Problem::bad)?;
-        let plan = Plan { setup, settings, options };
+        let (game, options) =
+            (admin.describe)(offer.module(), &packs, &setup).map_err(|fault| Problem::bad(fault.to_string()))?;
+        let plan = Plan::new(setup, settings, options);
         let booking = Booking::new(MatchId(random()), game, plan, self.password.as_deref(), self.tickets);
         let booking = booking.map_err(Problem::bad)?;
         // The game may be replaced before anybody comes.
-        catalog.put(Key::Asset(*digest), module)?;
+        offer.assets().try_for_each(|bytes| catalog.put(Key::Asset(Digest::of(bytes)), bytes))?;
         catalog.book(room, booking.clone())?;
         Ok(booking)
     }

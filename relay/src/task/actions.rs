@@ -235,7 +235,7 @@ impl Task {
         self.assets.retain(|pin| pin.key != key && needed(pin.key));
         self.assets.push(self.shared.catalog.pin(key));
         if !self.shared.blocking(move |shared| shared.catalog.has(key)).await? {
-            match self.shared.site().modules.get(&digest) {
+            match self.shared.site().assets.get(&digest) {
                 Some(module) => self.scribe.push(Write::Asset(digest, module.bytes.clone())),
                 None => self.room.handle_missing(digest),
             }

@@ -31,7 +31,7 @@ use self::{
 use crate::{
     STOPPING, Shared,
     addresses::{Place, Rationed, STORED_TOO_MUCH},
-    catalog, disk,
+    disk,
     metrics::Counted,
     random,
     rooms::{Input, Listing, Tenancy, turn_away},
@@ -58,11 +58,11 @@ struct Task {
     /// What must wait for a sync that the disk has no room for, and its weight.
     withheld: (VecDeque<Action>, usize),
     /// The game's assets, which must stay in the store.
-    assets: Vec<catalog::Pin>,
+    assets: Vec<crate::pins::Pin>,
     /// The journals that were last recalled, likewise.
-    recalled: Vec<catalog::Pin>,
+    recalled: Vec<crate::pins::Pin>,
     /// The id of its lobby or match, which no other room must take.
-    reserved: Option<catalog::Reservation>,
+    reserved: Option<crate::pins::Reservation>,
     /// The match that is being journalled, and the bytes of its journal.
     journal: Option<(MatchId, u64)>,
     /// The address that opened it, the bytes stored that it has yet to be charged for, and whether it has none left.

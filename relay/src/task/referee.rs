@@ -55,7 +55,7 @@ impl Referee {
                 reply.blocking_send(message).is_ok()
             });
             let start = move |shared: &Shared| {
-                let load = |digest| match shared.site().modules.get(&digest) {
+                let load = |digest| match shared.site().assets.get(&digest) {
                     Some(module) => Ok(module.bytes.to_vec()),
                     None => shared.catalog.get(Key::Asset(digest))?.ok_or(io::Error::from(io::ErrorKind::NotFound)),
                 };

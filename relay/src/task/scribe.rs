@@ -13,9 +13,9 @@ use tokio::{task::JoinHandle, time::Instant};
 
 use crate::{
     Journal, Key, Shared, blocking,
-    catalog::Pin,
     disk::Stuck,
     limits::{SYNC_INTERVALS, SYNC_SPACING, UNWRITTEN_BYTES},
+    pins::Pin,
     store::is_full,
 };
 

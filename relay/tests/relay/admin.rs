@@ -18,7 +18,7 @@ const PAIR: &str = r#"{ "game": "minimal", "seats": 2, "settings": { "rate": 500
 fn it_is_off_by_default_and_needs_its_token() {
     let off = Server::start(|_| {});
     assert_eq!(["GET", "PUT a", "DELETE a"].map(|request| off.admin(request, "").status), [404; 3]);
-    assert!(Admin::new("fifteen-letters", |_, _, _| Err(String::new())).is_err());
+    assert!(Admin::new("fifteen-letters", |_, _, _| Err(phalanx_core::Fault::Unsupported)).is_err());
 
     let server = Server::start(|config| {
         with_admin(config);

@@ -47,7 +47,10 @@ fn limits_that_no_client_fits_in_are_refused_by_name() {
     for (name, change) in changes {
         let mut config = Config::default();
         change(&mut config.limits);
-        assert!(config.check().is_err_and(|problem| problem.contains(&format!("limit {name} must"))), "{name}");
+        assert!(
+            config.check().is_err_and(|problem| problem.to_string().contains(&format!("limit {name} must"))),
+            "{name}"
+        );
     }
 }
 

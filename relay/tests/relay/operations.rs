@@ -8,6 +8,7 @@ use std::{
 };
 
 use phalanx_netcode::{DenialKind, Digest};
+use phalanx_relay::Offer;
 use phalanx_relay::Tls;
 use rustls::{ClientConnection, RootCertStore, StreamOwned, crypto::aws_lc_rs};
 use serde_json::json;
@@ -101,7 +102,7 @@ fn tls_serves_pages_and_rooms_and_its_certificate_can_be_replaced() {
     for (chain, key, problem) in
         [(&new_chain, &key, "do not go together"), (&key, &key, "no certificate"), (&chain, &chain, "no private key")]
     {
-        assert!(tls.replace(chain, key).is_err_and(|error| error.contains(problem)), "{problem}");
+        assert!(tls.replace(chain, key).is_err_and(|error| error.to_string().contains(problem)), "{problem}");
     }
     old.get(&server, "/").unwrap().is(200, "a page");
     tls.replace(&new_chain, &new_key).unwrap();
@@ -184,9 +185,9 @@ fn the_metrics_are_for_this_machine_and_the_admin() {
 fn the_games_can_be_replaced_while_a_match_keeps_its_module() {
     let (server, newer) = (Server::start(|_| {}), &b"\0asm of a newer game"[..]);
     let player = server.playing("a");
-    server.relay().set_games([("minimal".into(), newer), ("unplayed".into(), &b"\0asm unplayed"[..])]);
+    server.relay().set_games([Offer::new("minimal", newer), Offer::new("unplayed", &b"\0asm unplayed"[..])]);
     assert_eq!(column(&server.get("/games.json").json(), "name"), json!(["minimal", "unplayed"]));
-    server.relay().set_games([("minimal".into(), newer)]);
+    server.relay().set_games([Offer::new("minimal", newer)]);
     assert_eq!(column(&server.get("/games.json").json(), "module"), json!([Digest::of(newer).to_string()]));
     let module = |bytes| server.get(&format!("/modules/{}.wasm", Digest::of(bytes)));
     assert_eq!([module(MODULE).body, module(newer).body], [MODULE, newer]);

@@ -150,7 +150,7 @@ fn a_referee_gets_the_module_that_its_match_began_with() {
     let config = server.client("served", 1);
     thin(config.clone()).plays_on();
     server.await_metric("rooms", 0);
-    server.relay().set_games([("minimal".into(), &b"\0asm of a newer game"[..])]);
+    server.relay().set_games([phalanx_relay::Offer::new("minimal", &b"\0asm of a newer game"[..])]);
     thin(config).plays_on();
     assert_eq!(*bench.0.lock().unwrap(), [[upload], [MODULE], [MODULE]]);
 }

@@ -182,7 +182,7 @@ pub fn column(list: &Value, key: &str) -> Value {
 pub fn with_admin(config: &mut Config) {
     let admin = Admin::new(ADMIN_TOKEN, |module, packs, setup| {
         if let Some(rule) = setup.rules.keys().next() {
-            return Err(format!("the game has no rule {rule}"));
+            return Err(phalanx_core::Fault::BadCall(format!("the game has no rule {rule}")));
         }
         let packs = packs.iter().map(|(name, bytes)| PackId { name: name.clone(), digest: Digest::of(bytes) });
         Ok((GameId { packs: packs.collect(), ..game(module) }, Vec::new()))
@@ -210,7 +210,7 @@ impl Server {
     pub fn resume(&mut self) {
         let mut site = Site::default();
         site.add_file("index.html", "a page");
-        site.add_game("minimal", MODULE);
+        site.add_game(phalanx_relay::Offer::new("minimal", MODULE));
         let store = Faulty(Directory::open(self.data.path()).unwrap(), self.disk.clone());
         let relay = Relay::new(store, site, self.config.clone()).unwrap();
         // With one thread, a room that did not yield would stop all others.

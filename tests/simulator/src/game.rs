@@ -128,6 +128,10 @@ impl Simulation for World {
         self.inner.describe()
     }
 
+    fn is_busy(&mut self) -> Result<bool, Fault> {
+        self.inner.is_busy()
+    }
+
     fn query(&mut self, name: &str, seat: Seat, question: &[u8]) -> Result<Vec<u8>, Fault> {
         self.inner.query(name, seat, question)
     }

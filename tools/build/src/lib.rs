@@ -1,22 +1,33 @@
-//! The one way to turn a game crate into a module, or into a native runner for the cross-target harness.
+//! The one way to turn a game crate into a module, for `phalanx build` and for build scripts.
 //!
 //! The builder sets every flag itself. So the same source gives the same bytes from a build script, a test or a shell,
 //! whatever `RUSTFLAGS` and profiles say there.
+//!
+//! ```no_run
+//! let module = phalanx_build::Crate::open("../my-game")?.module()?;
+//! module.sources.iter().for_each(|source| println!("cargo::rerun-if-changed={}", source.display()));
+//! println!("cargo::rustc-env=MODULE={}", module.path.display());
+//! # Ok::<(), phalanx_build::Error>(())
+//! ```
 
+mod cargo;
 mod toolchain;
 
 use std::{
     env,
     ffi::OsString,
-    io,
+    fs, io,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::Command,
 };
 
 use serde_json::Value;
 
-pub use self::toolchain::{Arch, Missing};
+#[doc(hidden)]
+pub use self::toolchain::Arch;
+pub use self::toolchain::Missing;
 
+const CORE: &str = "phalanx-core";
 const WASM: &str = "wasm32-unknown-unknown";
 
 /// For a game with `small = true` under `[package.metadata.phalanx]`. Optimising for size outright would turn SIMD off.
@@ -35,6 +46,9 @@ pub enum Error {
     /// Cargo ran and failed; this is what it said.
     #[error("cargo failed:\n{0}")]
     Cargo(String),
+    /// The folder holds no crate.
+    #[error("{} is no game's crate: it has no Cargo.toml with a [package]", .0.display())]
+    NoCrate(PathBuf),
     /// Cargo could not be run.
     #[error("cannot run cargo: {0}")]
     Io(#[from] io::Error),
@@ -42,6 +56,7 @@ pub enum Error {
 
 /// The profile of a native runner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Profile {
     /// Unoptimised, with overflow checks and debug assertions.
     Debug,
@@ -57,54 +72,98 @@ pub struct Crate {
     target_dir: PathBuf,
     /// The names of the workspace's packages, but for its procedural macros.
     members: Vec<String>,
+    /// What cargo says of this package.
+    package: Value,
+    locked: bool,
+    progress: fn(&str),
 }
 
 /// What a build made.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Artifact {
     /// The module or program.
     pub path: PathBuf,
     /// The folders of the local crates that went into it, for a build script to watch.
     pub sources: Vec<PathBuf>,
+    /// What the compiler had to say.
+    pub warnings: String,
 }
 
 impl Crate {
     /// The crate whose `Cargo.toml` is in `dir`.
-    pub fn open(dir: &Path) -> Result<Self, Error> {
-        let manifest = std::path::absolute(dir)?.join("Cargo.toml");
-        let metadata = metadata(&manifest)?;
-        let path = |key: &str| PathBuf::from(metadata[key].as_str().unwrap_or_default());
-        let packages = metadata["packages"].as_array().into_iter().flatten();
-        let members = packages.filter(|package| package["targets"][0]["kind"][0] != "proc-macro");
-        let members = members.filter_map(|package| package["name"].as_str().map(String::from)).collect();
-        // A folder of its own: a cargo inside a build script would wait for ever on the outer one's lock.
+    pub fn open(dir: impl AsRef<Path>) -> Result<Self, Error> {
+        let (dir, manifest) = (dir.as_ref(), std::path::absolute(dir.as_ref())?.join("Cargo.toml"));
+        let real = manifest.canonicalize().map_err(|_| Error::NoCrate(dir.into()))?;
+        let metadata = cargo::metadata(&manifest, &["--no-deps"], |_| ())?;
+        let is_own = |package: &&Value| path(&package["manifest_path"]).canonicalize().is_ok_and(|path| path == real);
+        let package = packages(&metadata).find(is_own).ok_or_else(|| Error::NoCrate(dir.into()))?.clone();
+        let members = packages(&metadata).filter(|package| package["targets"][0]["kind"][0] != "proc-macro");
         Ok(Self {
             manifest,
-            workspace: path("workspace_root"),
-            target_dir: path("target_directory").join("phalanx"),
-            members,
+            workspace: path(&metadata["workspace_root"]),
+            // A folder of its own: a cargo inside a build script would wait for ever on the outer one's lock.
+            target_dir: path(&metadata["target_directory"]).join("phalanx"),
+            members: members.filter_map(|package| package["name"].as_str().map(String::from)).collect(),
+            package,
+            locked: false,
+            progress: |_| (),
         })
+    }
+
+    /// This crate, whose builds fail if its `Cargo.lock` would have to change.
+    pub fn locked(self) -> Self {
+        Self { locked: true, ..self }
+    }
+
+    /// This crate, whose builds pass on cargo's lines of progress as they come.
+    pub fn with_progress(self, progress: fn(&str)) -> Self {
+        Self { progress, ..self }
     }
 
     /// Builds the game's module: optimised, with simd128, and with no path of this machine in it.
     pub fn module(&self) -> Result<Artifact, Error> {
-        let metadata = metadata(&self.manifest)?;
-        let is_small = metadata["packages"].as_array().into_iter().flatten().any(|package| {
-            let manifest = package["manifest_path"].as_str().and_then(|path| Path::new(path).canonicalize().ok());
-            package["metadata"]["phalanx"]["small"] == true && manifest == self.manifest.canonicalize().ok()
-        });
+        let is_small = self.package["metadata"]["phalanx"]["small"] == true;
         let flags = [&["--cfg", "phalanx_module"][..], if is_small { &SMALL } else { &[] }].concat();
         self.wasm("--lib", "3", &[], &flags)
     }
 
     /// Builds one of the crate's examples as a wasm library, optimised for size. Other people's crates, which hash and
     /// compress, give up less of their speed for it than the workspace's own.
+    #[doc(hidden)]
     pub fn wasm_library(&self, example: &str) -> Result<Artifact, Error> {
         let smallest = Vec::from_iter(self.members.iter().map(|name| format!("package.{name}.opt-level='z'")));
         self.wasm(&format!("--example={example}"), "'s'", &smallest, &[])
     }
 
-    /// Builds a program that plays a tape of calls on the linked game. [`Arch::command`] runs it.
+    /// A crate of these source files, on the very `phalanx-core` and other versions that this one is built with.
+    #[doc(hidden)]
+    pub fn companion(&self, name: &str, sources: &[(&str, &str)]) -> Result<Self, Error> {
+        let host = ["--filter-platform", "host-tuple"];
+        let metadata = cargo::metadata(&self.manifest, &host, self.progress)?;
+        let core = packages(&metadata).find(|package| package["name"] == CORE);
+        let core = core.ok_or_else(|| Error::Cargo(format!("{} does not use {CORE}", self.manifest.display())))?;
+        let core = Value::from(path(&core["manifest_path"]).with_file_name("").to_string_lossy());
+        let manifest = format!(
+            "[package]\nname = \"{name}\"\nedition = \"2024\"\n[dependencies]\n{CORE}.path = {core}\n[workspace]\n"
+        );
+        let dir = self.target_dir.join(name);
+        fs::create_dir_all(dir.join("src"))?;
+        // Another run may be building it, or about to.
+        let lock = fs::File::create(dir.join("lock"))?;
+        lock.lock()?;
+        let versions = fs::read_to_string(self.workspace.join("Cargo.lock")).unwrap_or_default();
+        if replace(&dir.join("origin.lock"), &versions)? {
+            fs::write(dir.join("Cargo.lock"), versions)?;
+        }
+        replace(&dir.join("Cargo.toml"), &manifest)?;
+        sources.iter().try_for_each(|(file, text)| replace(&dir.join("src").join(file), text).map(drop))?;
+        cargo::metadata(&dir.join("Cargo.toml"), &host, self.progress)?;
+        Ok(Self { target_dir: self.target_dir.clone(), progress: self.progress, ..Self::open(dir)? })
+    }
+
+    /// Builds a program that serves the ABI's calls with the linked game. [`Arch::command`] runs it.
+    #[doc(hidden)]
     pub fn runner(&self, arch: Arch, profile: Profile) -> Result<Artifact, Error> {
         let mut command = self.rustc("--lib", "bin");
         if profile == Profile::Release {
@@ -141,7 +200,10 @@ impl Crate {
         let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from);
         let cargo_home = cargo_home.or_else(|| Some(env::home_dir()?.join(".cargo")));
         // The last match wins, and a workspace can lie inside cargo's home.
-        for (from, to) in [(cargo_home, "=/cargo"), (Some(self.workspace.clone()), "=")] {
+        let core = self.package["dependencies"].as_array().into_iter().flatten().find(|it| it["name"] == CORE);
+        let engine = core.and_then(|core| Some(Path::new(core["path"].as_str()?).parent()?.to_owned()));
+        let engine = engine.filter(|engine| !engine.starts_with(&self.workspace));
+        for (from, to) in [(cargo_home, "=/cargo"), (engine, "=/phalanx"), (Some(self.workspace.clone()), "=")] {
             if let Some(from) = from {
                 flags.extend(["\x1f--remap-path-prefix=".as_ref(), from.as_os_str(), to.as_ref()]);
             }
@@ -151,18 +213,16 @@ impl Crate {
     }
 
     fn rustc(&self, target: &str, crate_type: &str) -> Command {
-        let mut command = cargo();
+        let mut command = cargo::command();
         command.args(["rustc", target, "--crate-type", crate_type, "--message-format=json-render-diagnostics"]);
         command.arg("--manifest-path").arg(&self.manifest).arg("--target-dir").arg(&self.target_dir);
-        if self.workspace.join("Cargo.lock").exists() {
-            command.arg("--locked");
-        }
+        command.args(self.locked.then_some("--locked"));
         command
     }
 
     fn artifact(&self, command: Command, crate_type: &str) -> Result<Artifact, Error> {
         let (mut path, mut sources) = (None, Vec::new());
-        let output = run(command)?;
+        let cargo::Said { output, warnings } = cargo::run(command, self.progress)?;
         for message in serde_json::Deserializer::from_slice(&output).into_iter::<Value>().flatten() {
             if message["reason"] != "compiler-artifact" {
                 continue;
@@ -177,34 +237,20 @@ impl Crate {
             }
         }
         let path = path.ok_or_else(|| Error::Cargo(format!("{} gave no {crate_type}", self.manifest.display())))?;
-        Ok(Artifact { path, sources })
+        Ok(Artifact { path, sources, warnings })
     }
 }
 
-fn metadata(manifest: &Path) -> Result<Value, Error> {
-    let mut command = cargo();
-    command.args(["metadata", "--no-deps", "--format-version=1", "--manifest-path"]).arg(manifest);
-    Ok(serde_json::from_slice(&run(command)?).map_err(io::Error::other)?)
+fn packages(metadata: &Value) -> impl Iterator<Item = &Value> {
+    metadata["packages"].as_array().into_iter().flatten()
 }
 
-/// Cargo, without what an outer cargo or clippy would pass on to it.
-fn cargo() -> Command {
-    let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    for (name, _) in env::vars_os() {
-        let inherited =
-            ["RUSTC_WORKSPACE_WRAPPER", "RUSTFLAGS", "CARGO_BUILD_TARGET"].iter().any(|known| name == *known);
-        if inherited || name.to_string_lossy().starts_with("CARGO_PROFILE_") {
-            command.env_remove(name);
-        }
-    }
-    command
+fn path(text: &Value) -> PathBuf {
+    text.as_str().unwrap_or_default().into()
 }
 
-fn run(mut command: Command) -> Result<Vec<u8>, Error> {
-    match command.stdin(Stdio::null()).output() {
-        Ok(output) if output.status.success() => Ok(output.stdout),
-        Ok(output) => Err(Error::Cargo(String::from_utf8_lossy(&output.stderr).trim_end().into())),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Err(toolchain::no_rust().into()),
-        Err(error) => Err(error.into()),
-    }
+/// Writes a file unless it holds this text, which would make cargo build it again. Returns whether it did.
+fn replace(path: &Path, text: &str) -> io::Result<bool> {
+    let differs = fs::read(path).ok().as_deref() != Some(text.as_bytes());
+    differs.then(|| fs::write(path, text)).transpose().map(|_| differs)
 }

@@ -9,7 +9,7 @@ use std::{
 /// A tool that is needed and not installed. The text says what to install.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct Missing(pub String);
+pub struct Missing(String);
 
 /// A processor that native runners are built for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

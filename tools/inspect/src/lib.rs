@@ -1,16 +1,25 @@
-//! What a game's author runs offline: seeded play, the tools for match files, the self-test, and the cross-target harness.
+//! [`SelfTest`] runs the trials of `phalanx check` from a game's own tests. The rest of this crate is the work behind
+//! the offline commands of `phalanx`, and is not for other programs.
 
+#[doc(hidden)]
 pub mod check;
+#[doc(hidden)]
 pub mod files;
+#[doc(hidden)]
+pub mod native;
 mod offline;
 mod script;
+mod self_test;
 mod typescript;
 #[cfg(feature = "verify")]
+#[doc(hidden)]
 pub mod verify;
 
 use phalanx_core::{DecodeError, Fault};
 use phalanx_netcode::file;
 
+pub use self::self_test::{Failure, SelfTest};
+#[doc(hidden)]
 pub use self::{
     offline::{OfflineMatch, Played},
     script::{Input, Kind, Script, Tally, improvise},
@@ -23,6 +32,7 @@ const SHOWN_FIELDS: usize = 5;
 /// Why a tool could not do its work.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub enum Error {
     /// The game failed.
     #[error(transparent)]

@@ -96,6 +96,7 @@ impl<'a> Writer<'a> {
         match shape {
             Shape::Bool => "boolean".into(),
             Shape::Text => "string".into(),
+            Shape::Opaque => "number[]".into(),
             Shape::Vec2 => "Vec2".into(),
             Shape::U64 | Shape::I64 | Shape::Fix64 => wide.into(),
             Shape::Option(item) if json::encode(&self.game.types, item, &Default::default()).is_ok() => {

@@ -2,6 +2,7 @@
 
 mod data;
 mod decimal;
+mod manifest;
 mod text;
 
 use std::{
@@ -17,11 +18,16 @@ use phalanx_core::{
     pack::{Content, Key},
 };
 
+#[doc(hidden)]
+pub use self::manifest::Manifest;
+
 /// Bytes in a TOML file: room for the most data that a match takes, with comments and white space.
+#[doc(hidden)]
 pub const MAX_TOML_BYTES: usize = 4 * MAX_PACK_DATA_BYTES;
 
 /// A pack that a game has taken.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Pack {
     /// The file's name, for messages.
     pub name: String,
@@ -83,6 +89,16 @@ impl fmt::Display for Flaw {
 /// Reads the files in order, and has `game` use them in every later start or load. A file whose name ends in `.toml`,
 /// in any case, is data. Any other is an asset, known by its file name.
 pub fn load(paths: &[PathBuf], game: &mut dyn Simulation) -> Result<Vec<Pack>, Error> {
+    load_over([], paths, game)
+}
+
+/// As [`load`], over packs that are at hand by name and canonical bytes. One that a file repeats is left to that file.
+#[doc(hidden)]
+pub fn load_over<'a>(
+    base: impl IntoIterator<Item = (&'a str, &'a [u8])>,
+    paths: &[PathBuf],
+    game: &mut dyn Simulation,
+) -> Result<Vec<Pack>, Error> {
     let (mut names, mut packs, mut texts, mut size) = (Vec::new(), Vec::new(), Vec::new(), 0);
     for path in paths {
         let (Pack { name, bytes }, text) = read_file(path).map_err(|flaw| flaw.in_file(path))?;
@@ -95,7 +111,12 @@ pub fn load(paths: &[PathBuf], game: &mut dyn Simulation) -> Result<Vec<Pack>, E
         packs.push(bytes);
         texts.push(text);
     }
-    game.use_packs(&packs).map_err(|fault| explain(fault, paths, &texts))?;
+    let base = Vec::from_iter(base.into_iter().filter(|(_, bytes)| packs.iter().all(|given| given != bytes)));
+    let paths = Vec::from_iter(base.iter().map(|(name, _)| name.into()).chain(paths.iter().cloned()));
+    names.splice(..0, base.iter().map(|&(name, _)| name.into()));
+    packs.splice(..0, base.iter().map(|&(_, bytes)| bytes.into()));
+    texts.splice(..0, base.iter().map(|_| None));
+    game.use_packs(&packs).map_err(|fault| explain(fault, &paths, &texts))?;
     Ok(names.into_iter().zip(packs).map(|(name, bytes)| Pack { name, bytes }).collect())
 }
 

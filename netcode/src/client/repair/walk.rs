@@ -145,7 +145,7 @@ impl Walk {
             }
         }
         self.findings.compared = Some(turn);
-        let game = simulation.describe()?;
+        let game = Some(simulation.describe()?).filter(|game| !game.parts.is_empty()).ok_or(Fault::Unsupported)?;
         let nodes = (0..game.parts.len() as u32).map(Node::Part).collect();
         self.asked = Asked::Parts(Pinned { turn, print, game, whole: repair });
         Ok(Step::Ask(Ask::Branches(turn, nodes)))

@@ -107,6 +107,7 @@ impl<'a> Timeline<'a> {
 
     /// The print that was first recorded for a turn, if a later record took it back although the entries stayed the same.
     /// It is what a client had before it was repaired.
+    #[doc(hidden)]
     pub fn withdrawn(&self, turn: u64) -> Option<Print> {
         self.index.withdrawn(turn)
     }

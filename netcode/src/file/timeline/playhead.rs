@@ -115,6 +115,7 @@ impl Playhead {
 
     /// Brings the world as near to `turn` as it gets without playing. [Steps](Self::step) do the rest, for a caller
     /// that shows progress or must not block for long.
+    #[doc(hidden)]
     pub fn approach(&mut self, file: &Timeline<'_>, world: &mut dyn Simulation, turn: u64) -> Result<(), ReplayError> {
         for (&from, start) in file.worlds_for(turn)? {
             if self.placed && (from..=turn).contains(&self.turn()) {

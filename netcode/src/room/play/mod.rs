@@ -53,6 +53,9 @@ pub(super) struct Play {
     pub deadline: Duration,
     /// When commands may next cause an entry at once.
     prompt: Duration,
+    /// In a turn-based room: when the last turn was sealed, and whether the game wants the next without a command.
+    last_sealed: Duration,
+    busy: bool,
     halted: Option<Desync>,
     /// Whether the clients that waited for this epoch are being let in.
     resuming: bool,
@@ -138,6 +141,8 @@ impl Play {
             straggler: 0,
             deadline: now,
             prompt: now,
+            last_sealed: now,
+            busy: false,
             halted: None,
             resuming: false,
             status: Status::default(),

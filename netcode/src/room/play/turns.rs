@@ -147,9 +147,17 @@ impl Play {
         self.due.filter(|_| strict && !self.held && !self.is_refereed() && self.feeds.values().all(is_playing))
     }
 
+    /// Several clients tell of the same turn, and only the newest counts.
+    pub fn note_busy(&mut self, turn: u64) {
+        self.busy |= self.settings().turn_based && turn == self.ledger().turn;
+    }
+
     pub(super) fn turn_deadline(&self) -> Option<Duration> {
         if self.is_prompt() {
-            return self.players.iter().any(Player::has_commands).then_some(self.prompt);
+            // As with a clock, a match goes on by itself only for somebody.
+            let goes_on = self.busy && !self.ledger().is_paused() && self.players.iter().any(|it| it.link.is_some());
+            let by_itself = goes_on.then(|| self.prompt.max(self.last_sealed + self.ledger().speed.period()));
+            return self.players.iter().any(Player::has_commands).then_some(self.prompt).or(by_itself);
         }
         self.due.and_then(|due| match self.settings().patience {
             _ if !self.held => Some(due),
@@ -172,7 +180,10 @@ impl Play {
         if self.is_prompt() && self.turn_deadline().is_some_and(|prompt| prompt <= now) {
             let mut commands = Vec::new();
             self.players.iter_mut().for_each(|player| player.drain(u64::MAX, links.limits.turn_bytes, &mut commands));
-            links.actions.extend((!self.ledger().is_paused()).then_some(Action::Sealed(Duration::ZERO)));
+            if !self.ledger().is_paused() {
+                links.actions.push_back(Action::Sealed(Duration::ZERO));
+                (self.last_sealed, self.busy) = (now, false);
+            }
             self.append(if self.ledger().is_paused() { Entry::Early(commands) } else { Entry::Turn(commands) }, links);
             self.prompt = now + PROMPT_INTERVAL;
         }

@@ -100,7 +100,7 @@ fn a_kicked_account_stays_out() {
 fn a_booked_room_is_as_it_was_booked() {
     let mut net = ticketed(2);
     let (id, setup) = (MatchId([3; 8]), phalanx_core::Setup::new(77, 2));
-    let plan = Plan { setup, settings: Settings::default().with_rate(10.0).unwrap(), options: Vec::new() };
+    let plan = Plan::new(setup, Settings::default().with_rate(10.0).unwrap(), Vec::new());
     net.relays[0].bookings.insert(ROOM.into(), Booking::new(id, net.game.id.clone(), plan, None, true).unwrap());
     assert_eq!(denial_of(&mut net, |_| ()), DenialKind::Ticket);
     let ann = join(&mut net, "ann");
@@ -120,7 +120,7 @@ fn a_booked_room_is_as_it_was_booked() {
 #[test]
 fn a_kick_outlasts_a_booked_lobby_and_takes_the_account_s_other_links() {
     let mut net = ticketed(2);
-    let plan = Plan { setup: net.setup.clone(), settings: Settings::default(), options: Vec::new() };
+    let plan = Plan::new(net.setup.clone(), Settings::default(), Vec::new());
     let booking = Booking::new(MatchId([3; 8]), net.game.id.clone(), plan, None, true).unwrap();
     net.relays[0].bookings.insert(ROOM.into(), booking);
     let watch = |net: &mut Net, account: &str| {

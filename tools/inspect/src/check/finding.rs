@@ -123,7 +123,7 @@ impl Checker<'_> {
         let (Some(stop), turn) = (run.stop.take(), run.turn()) else { return Ok(None) };
         let cause = self.cause(trial, &stop, &script.turns)?;
         let (mut fields, mut against) = (Vec::new(), "the plain run".into());
-        if !matches!(stop, Stop::Fault(_) | Stop::ReadPanicked(_)) {
+        if !matches!(stop, Stop::Fault(_) | Stop::ReadPanicked(_)) && !self.game.parts.is_empty() {
             let (game, simulation) = (&self.game, &mut run.simulation);
             let ours = Pieces::read(game, simulation, turn)?;
             fields = match &stop {

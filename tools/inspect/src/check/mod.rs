@@ -108,13 +108,19 @@ impl<'a> Checker<'a> {
         })
     }
 
+    /// The first turn that the plain runs of two builds of a game see differently, if there is one.
+    pub fn parting(&self, other: &Self) -> Option<u64> {
+        let same = self.plain.iter().zip(&other.plain).take_while(|(ours, theirs)| ours == theirs).count();
+        (same < self.plain.len().max(other.plain.len())).then(|| self.script.turn_after(same))
+    }
+
     /// Fails if the script is shorter than was asked for. Call it when no trial has found out why.
     pub fn ensure_whole(&self) -> Result<(), Error> {
         self.script.ensure_whole()
     }
 
     fn reads(&self) -> impl Iterator<Item = Read<'_>> {
-        self.game.queries.iter().map(Read::Query).chain([Read::Suggest, Read::Sight])
+        self.game.queries.iter().map(Read::Query).chain([Read::Suggest, Read::Sight, Read::IsBusy])
     }
 
     /// An error is a failure that says nothing about the game's determinism, such as a limit of the host.

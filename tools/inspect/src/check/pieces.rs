@@ -18,6 +18,9 @@ pub(super) struct Pieces {
 
 impl Pieces {
     pub fn read(game: &Description, simulation: &mut dyn Simulation, turn: u64) -> Result<Self, Fault> {
+        if game.parts.is_empty() {
+            return Err(Fault::Unsupported);
+        }
         let mut world = Self { turn, heads: Vec::new(), pieces: BTreeMap::new() };
         for (info, part) in game.parts.iter().zip(0..) {
             let head = simulation.branch(turn, Node::Part(part))?.head;

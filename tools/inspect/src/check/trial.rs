@@ -86,6 +86,7 @@ pub(super) enum Read<'a> {
     Query(&'a QueryInfo),
     Suggest,
     Sight,
+    IsBusy,
 }
 
 impl fmt::Display for Read<'_> {
@@ -94,6 +95,7 @@ impl fmt::Display for Read<'_> {
             Self::Query(query) => write!(f, "the query `{}`", query.name),
             Self::Suggest => f.write_str("`suggest`"),
             Self::Sight => f.write_str("`sight`"),
+            Self::IsBusy => f.write_str("`is_busy`"),
         }
     }
 }
@@ -187,7 +189,7 @@ impl<'a> Run<'a> {
                 self.play_turn(inputs, plain)?;
             }
             let due = self.played.is_multiple_of(stride) || self.played == turns.len();
-            if due && (trial == Trial::Hashes || trial.reads()) {
+            if due && (trial == Trial::Hashes || (trial.reads() && !self.checker.game.parts.is_empty())) {
                 self.reprint(print)?;
             }
         }
@@ -252,6 +254,7 @@ impl<'a> Run<'a> {
             let answered = match read {
                 Read::Query(query) => self.simulation.query(&query.name, *seat, question).map(drop),
                 Read::Suggest => self.simulation.suggest(*seat).map(drop),
+                Read::IsBusy => self.simulation.is_busy().map(drop),
                 Read::Sight => self.simulation.sight(Some(*seat)).map(drop),
             };
             match answered {

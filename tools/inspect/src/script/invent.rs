@@ -20,6 +20,9 @@ const BUSHY_DEPTH: u32 = 8;
 /// Items in a long list: past the 20 up to which an unstable sort happens to be stable.
 const LONG_LIST: u32 = 40;
 
+/// The most bytes that are guessed for a command whose encoding is unknown. Longer guesses are hardly ever accepted.
+const OPAQUE_BYTES: u32 = 8;
+
 /// The latest values of each shape that are kept from a seat's accepted commands.
 const REMEMBERED: usize = 32;
 
@@ -131,6 +134,13 @@ impl Draft<'_> {
                 let text = String::from(*self.rolls.pick(texts)?);
                 text.encode(&mut out.bytes);
                 out.key.extend(text.bytes().map(i128::from).chain([-1]));
+            }
+            // Small bytes are the likeliest tags, lengths and values in any encoding.
+            Shape::Opaque => {
+                for _ in 0..=self.rolls.below(OPAQUE_BYTES) {
+                    let end = if self.goes_wild() { 256 } else { 1 << self.rolls.below(5) };
+                    out.bytes.push(self.rolls.below(end) as u8);
+                }
             }
             Shape::Option(item) => {
                 let some = depth < BUSHY_DEPTH && self.rolls.chance(2, 3);

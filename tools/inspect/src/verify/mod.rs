@@ -8,7 +8,7 @@ mod runner;
 mod tape;
 mod target;
 
-use std::{path::PathBuf, time::Duration};
+use std::{path::Path, time::Duration};
 
 use phalanx_core::{
     Portable, Seat, Simulation,
@@ -31,10 +31,21 @@ pub struct Subject<'a> {
     pub module: &'a [u8],
     /// The canonical bytes of its packs, in order.
     pub packs: &'a [Vec<u8>],
-    /// The folder of its crate, from which native targets are built.
-    pub source: Option<&'a PathBuf>,
+    /// What its native targets are built from.
+    pub source: Source<'a>,
     /// The game as it is linked into this program, which then stands for its own processor and profile.
     pub linked: Option<&'a dyn Fn() -> Box<dyn Simulation>>,
+}
+
+/// Where a [`Subject`]'s source is.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    /// Nowhere at hand.
+    None,
+    /// In the crate in this folder.
+    Own(&'a Path),
+    /// It answers the vectors, and is built as the crate in this folder is.
+    VectorsBeside(&'a Path),
 }
 
 /// What came of one target.

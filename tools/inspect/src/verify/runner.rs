@@ -12,16 +12,20 @@ use std::{
 
 use phalanx_build::{Arch, Crate, Profile};
 use phalanx_core::{
-    Fault, Portable,
-    abi::{self, Instance, Reply},
+    Fault,
+    abi::{self, Instance, Module, Reply},
 };
 use phalanx_host_native::Compiled;
 
-use super::{Subject, Target, tape::Tape};
+use super::{Source, Subject, Target, tape::Tape};
+use crate::native::{Runner, TIME_LIMIT_FACTOR};
 
-/// By how much another process's time limit is longer than wasmtime's. A browser has to start, and a debug build or
-/// qemu runs ten or more times slower.
-const TIME_LIMIT_FACTOR: u32 = 20;
+/// The crate that answers the known-answer vectors. It is built anew on whichever engine the game uses.
+const VECTORS: [(&str, &str); 3] = [
+    ("lib.rs", include_str!("../../vectors/src/lib.rs")),
+    ("numbers.rs", include_str!("../../vectors/src/numbers.rs")),
+    ("sample.rs", include_str!("../../vectors/src/sample.rs")),
+];
 
 /// The lines of a process's other output that are kept, to say why it stopped.
 const KEPT_LINES: usize = 6;
@@ -65,7 +69,7 @@ impl From<io::Error> for Stopped {
 impl From<phalanx_build::Error> for Stopped {
     fn from(error: phalanx_build::Error) -> Self {
         match error {
-            phalanx_build::Error::Missing(missing) => Self::Missing(missing.0),
+            phalanx_build::Error::Missing(missing) => Self::Missing(missing.to_string()),
             error => Self::Broke(error.to_string()),
         }
     }
@@ -77,9 +81,12 @@ pub(super) struct Transcript {
 }
 
 pub(super) fn wasmtime(module: &[u8], tape: &Tape, time_limit: Duration) -> (Vec<Reply>, Option<Fault>) {
+    call_by_call(Compiled::new(module).and_then(|module| module.instantiate(time_limit)), tape)
+}
+
+fn call_by_call(module: Result<Module<impl Instance>, Fault>, tape: &Tape) -> (Vec<Reply>, Option<Fault>) {
     let mut replies = Vec::new();
-    let played = Compiled::new(module).and_then(|module| module.instantiate(time_limit)).and_then(|module| {
-        let mut instance = module.into_inner();
+    let played = module.map(Module::into_inner).and_then(|mut instance| {
         tape.calls.iter().try_for_each(|call| instance.call(call.op, &call.input).map(|reply| replies.push(reply)))
     });
     (replies, played.err())
@@ -103,14 +110,17 @@ pub(super) fn play(target: Target, subject: &Subject<'_>, tape: &Tape, limit: Du
         let replies = tape.calls.iter().map(|call| abi::serve(&mut simulation, call.op as u32, &call.input)).collect();
         return Ok(Transcript { replies, stopped: None });
     }
-    let source = subject.source.filter(|dir| dir.is_dir());
-    let source =
-        source.ok_or(Stopped::Missing("it needs the source: run this in a checkout, on a game's folder".into()))?;
-    let mut command = arch.command(&Crate::open(source)?.runner(arch, profile)?.path);
-    let path = dir.path().join("tape");
-    fs::write(&path, Vec::from_iter(tape.calls.iter().map(|call| (call.op as u32, call.input.clone()))).to_bytes())?;
-    command.arg(path).env("RUST_BACKTRACE", "0");
-    transcribe(command, tape, limit)
+    let source = match subject.source {
+        Source::Own(dir) if dir.is_dir() => Crate::open(dir)?,
+        Source::VectorsBeside(dir) if dir.is_dir() => Crate::open(dir)?.companion("phalanx-answers", &VECTORS)?,
+        _ => return Err(Stopped::Missing("it needs the source: give the folder of the game's crate".into())),
+    };
+    let (replies, fault) = call_by_call(Runner::build(&source, arch, profile)?.start(limit), tape);
+    let stopped = fault.map(|fault| match fault {
+        Fault::Panic(_) => Stopped::Panicked(fault.to_string()),
+        _ => Stopped::Broke(fault.to_string()),
+    });
+    Ok(Transcript { replies, stopped })
 }
 
 /// A program by its environment variable, or under one of its usual names.

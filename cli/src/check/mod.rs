@@ -1,5 +1,7 @@
 //! `phalanx check`.
 
+mod native;
+
 use std::{
     path::PathBuf,
     time::{Duration, Instant},
@@ -14,6 +16,7 @@ use phalanx_inspect::{
 use phalanx_netcode::Header;
 use serde_json::{Value, json};
 
+use self::native::{Build, Outcome};
 use crate::{
     files::Replacement,
     findings::{self, DEFAULT_TURNS},
@@ -30,7 +33,12 @@ const LISTED_INPUTS: usize = 20;
 #[command(after_help = "Example: phalanx check games/minimal --turns 1000 --record fault.phx")]
 pub struct Arguments {
     /// A built-in game, a .wasm, or the folder of a game's crate
+    #[arg(default_value = ".")]
     game: PathBuf,
+    /// The builds that must run, or `all`: wasmtime, x86_64-debug, x86_64-release, aarch64 [default: wasmtime, and for
+    /// a crate's folder whichever of the last two can]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    targets: Vec<String>,
     /// How many turns to play [default: 200, or the whole file]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     turns: Option<u64>,
@@ -51,16 +59,17 @@ pub struct Arguments {
 
 pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     let replay = arguments.record.as_deref().map(Replacement::create).transpose()?;
-    let game = Game::find_or_build(&arguments.game)?;
-    // Always as a module, since linked instances would share their statics.
-    let (limit, module) = (arguments.limit.time_limit, game.compile()?);
-    let (Running { id, packs, .. }, script) = prepare(arguments, game.instance_of(&module, limit)?)?;
+    let builds = Build::chosen(&arguments.targets, arguments.game.is_dir())?;
+    let game = Game::find(&arguments.game)?;
+    // As a module, since linked instances would share their statics.
+    let (limit, module) = (arguments.limit.time_limit, game.compiled()?);
+    let (Running { id, packs, .. }, script) = prepare(arguments, game.instantiate(limit)?)?;
     let fresh = || {
         let mut instance = module.instantiate(limit)?;
         instance.use_packs(&packs).map(|()| Box::new(instance) as Box<dyn Simulation>)
     };
     let (seed, seats) = (script.header().setup.seed, script.header().setup.seats.len());
-    let checker = Checker::new(&fresh, script)?;
+    let checker = Checker::new(&fresh, script.clone())?;
     let (turns, stride, tally) = (checker.turns(), checker.stride(), checker.tally());
     let large = if stride > 1 {
         format!("; the world is large, so it is reloaded and reprinted every {stride} turns")
@@ -72,22 +81,41 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
 
     let verdicts = run_trials(&checker, output)?;
     let failed = Vec::from_iter(verdicts.iter().filter(|(_, verdict)| matches!(verdict, Verdict::Fails(_))));
-    let began = Instant::now();
-    let finding = failed.first().map(|(trial, _)| checker.explain(*trial, || began.elapsed() < arguments.shrink_for));
-    let finding = finding.transpose()?.flatten();
-    match &finding {
-        Some(finding) => {
-            output.text(finding_text(finding, checker.game()))?;
-            replay.map(|file| file.finish(&finding.replay)).transpose()?;
-        }
-        None => checker.ensure_whole()?,
+    let explain = |checker: &Checker<'_>, trial: Trial| {
+        let began = Instant::now();
+        checker.explain(trial, || began.elapsed() < arguments.shrink_for)
+    };
+    let mut finding = failed.first().map(|(trial, _)| explain(&checker, *trial)).transpose()?.flatten();
+    if finding.is_none() {
+        checker.ensure_whole()?;
     }
 
+    let mut outcomes = Vec::new();
+    if !builds.is_empty() {
+        output.text(format_args!("\n{:54}result", "the same trials in the native build"))?;
+    }
+    for build in builds {
+        let subject = native::Subject { source: game.source.as_deref(), packs: &packs, script: &script, limit };
+        let outcome = match &finding {
+            Some(_) => Outcome::NotRun("an earlier trial failed".into()),
+            None => build.check(&subject, &checker, |checker, trial| explain(checker, trial).map(|it| finding = it)),
+        };
+        output.text(format_args!("{:54}{outcome}", build.target))?;
+        outcomes.push((build.target, outcome));
+    }
+    if let Some(finding) = &finding {
+        output.text(finding_text(finding, checker.game()))?;
+        replay.map(|file| file.finish(&finding.replay)).transpose()?;
+    }
+
+    let count = |result: &str| outcomes.iter().filter(|(_, outcome)| outcome.name() == result).count();
+    let (differing, broken, left_out) = (count("fails") + count("differs"), count("failed"), count("not run"));
     let empty = tally.is_empty_run();
     let passed = verdicts.iter().filter(|(_, verdict)| *verdict == Verdict::Passes).count();
     let status = match &finding {
         Some(finding) if finding.cause == Cause::Panic => Status::Failure,
-        _ if !failed.is_empty() => Status::Difference,
+        _ if failed.len() + differing > 0 => Status::Difference,
+        _ if broken > 0 || (left_out > 0 && !arguments.targets.is_empty()) => Status::Failure,
         _ if empty && arguments.commands.is_none() => findings::refuse_empty_run(),
         _ => Status::Success,
     };
@@ -95,10 +123,14 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
         let turn = if let Verdict::Fails(turn) = verdict { Some(turn) } else { None };
         json!({ "trial": trial.name(), "result": describe(verdict).0, "turn": turn })
     });
-    let json = json!({ "game": id.name, "module": id.module.to_string(), "seed": seed, "turns": turns, "stride": stride,
+    let builds = outcomes.iter().map(
+        |(target, outcome)| json!({ "target": target.name(), "result": outcome.name(), "detail": outcome.to_string() }),
+    );
+    let json = json!({ "builds": Value::from_iter(builds), "game": id.name, "module": id.module.to_string(), "seed": seed, "turns": turns, "stride": stride,
         "passed": status == Status::Success, "kinds": findings::tally_json(&tally), "malformed": tally.malformed,
         "trials": Value::from_iter(trials), "finding": finding.map(|finding| finding_json(&finding, checker.game())) });
-    let (failed, not_run) = (failed.len(), verdicts.len() - passed - failed.len());
+    let not_run = verdicts.len() - passed - failed.len() + left_out;
+    let (passed, failed) = (passed + count("passes"), failed.len() + differing + broken);
     let but = if empty { findings::EMPTY_RUN } else { "" };
     output.result(&json, format_args!("\n{passed} pass, {failed} fail, {not_run} not run{but}")).map(|()| status)
 }
@@ -107,7 +139,7 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
 fn prepare(arguments: &Arguments, game: Running) -> Result<(Running, Script)> {
     let Some(path) = &arguments.commands else {
         let mut game = game.with_packs(&arguments.setup.packs)?;
-        let header = Header::offline(game.id.clone(), arguments.setup.setup(&game.description, 1)?);
+        let header = Header::offline(game.id.clone(), arguments.setup.setup(&game, 1)?);
         let script = Script::seeded(&mut game.simulation, header, arguments.turns.unwrap_or(DEFAULT_TURNS))?;
         return Ok((game, script));
     };

@@ -1,0 +1,119 @@
+//! `phalanx build`.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use bytes::Bytes;
+use phalanx_core::schema::Description;
+use phalanx_netcode::Digest;
+use phalanx_relay::Offer;
+use serde_json::json;
+
+use crate::{
+    files::Replacement,
+    output::{Output, Status, note},
+    project::{self, Built, PAGES},
+    site::{self, Contents},
+};
+
+/// Where a build goes, in its crate's folder.
+pub const DIST: &str = "dist";
+
+const CARD: &str = "game.json";
+
+#[derive(clap::Args)]
+#[command(after_help = "Example: phalanx build my-game && phalanx serve --games my-game/dist")]
+pub struct Arguments {
+    /// The folder of the game's crate
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+    /// Where to write [default: DIR/dist]
+    #[arg(long, value_name = "FOLDER")]
+    out: Option<PathBuf>,
+}
+
+pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
+    let out = arguments.out.clone().unwrap_or_else(|| arguments.dir.join(DIST));
+    let pages = arguments.dir.join(PAGES);
+    ensure!(!lies_in(&out, &pages), "{} lies among the game's pages, so each build would hold the last", out.display());
+    let Built { game, description, warnings, .. } = project::build(&arguments.dir)?;
+    warnings.lines().for_each(note);
+    let (offer, name) = (&game.offer, game.offer.name());
+    project::check_name(name)?;
+
+    write_types(&out, &description)?;
+    write_site(&out, offer)?;
+    // Last, since this is what a relay that watches the folder waits for.
+    let module = out.join(format!("{name}.wasm"));
+    Replacement::create(&module)?.finish(offer.module())?;
+
+    let (digest, bytes, folder) = (Digest::of(offer.module()).to_string(), offer.module().len(), out.display());
+    let json = json!({ "game": name, "module": module.to_string_lossy(), "digest": digest, "bytes": bytes,
+        "folder": folder.to_string() });
+    output.result(&json, format_args!("built {}: {bytes} bytes, digest {digest}", module.display()))?;
+    note(format_args!("`phalanx serve --games {folder}` offers it online, and any static host for solo play."));
+    Ok(Status::Success)
+}
+
+/// Writes the game's declarations, and the JS API's beside them.
+pub fn write_types(out: &Path, game: &Description) -> Result<()> {
+    let declarations = phalanx_inspect::declarations(game);
+    let files = site::api_scripts().chain([("game.d.ts", declarations.as_bytes())]);
+    site::write(&out.join("types"), files.map(|(name, bytes)| (name.to_owned(), bytes))).map(drop)
+}
+
+/// The modules and packs of earlier builds stay, for the saves and replays that name them.
+fn write_site(out: &Path, offer: &Offer) -> Result<()> {
+    let (folder, mut listing) = (format!("games/{}/", offer.name()), offer.listing());
+    let mut site = Contents::default().pages()?;
+    site.add_game(offer.clone());
+    if listing["page"] == true {
+        let link = format!("<a href=\"{folder}\">Play</a>");
+        site.add_file(
+            "index.html",
+            format!("<!doctype html><meta http-equiv=\"refresh\" content=\"0;{folder}\">{link}\n"),
+        );
+    }
+    let files = Vec::from_iter(site.files());
+    let own = Vec::from_iter(files.iter().filter_map(|(path, bytes)| Some((path.strip_prefix(&folder)?, bytes))));
+    ensure!(own.iter().all(|(path, _)| *path != CARD), "{PAGES}/{CARD} has a name that the build needs for itself");
+    // So that the card changes with any page, and a relay need watch nothing else.
+    let digests = String::from_iter(own.iter().map(|(path, bytes)| format!("{path}\0{}", Digest::of(bytes))));
+    listing["pages"] = Digest::of(digests.as_bytes()).to_string().into();
+
+    let folder = out.join(&folder);
+    if folder.join(CARD).exists() {
+        let kept = own.iter().map(|&(path, _)| path).chain([CARD]).map(|path| folder.join(path)).collect();
+        remove_others(&folder, &kept).with_context(|| format!("cannot clear {}", folder.display()))?;
+    }
+    site::write(out, files.iter().map(|(path, bytes)| (path.clone(), Bytes::clone(bytes))))?;
+    fs::create_dir_all(&folder).with_context(|| format!("cannot write {}", folder.display()))?;
+    Replacement::create(&folder.join(CARD))?.finish(format!("{listing:#}\n").as_bytes())
+}
+
+/// Removes the pages of an earlier build that this one lacks.
+fn remove_others(folder: &Path, kept: &BTreeSet<PathBuf>) -> std::io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let path = entry.path();
+        if entry.file_type()?.is_dir() {
+            remove_others(&path, kept)?;
+            // It stays if it is still in use.
+            _ = fs::remove_dir(&path);
+        } else if !kept.contains(&path) {
+            fs::remove_file(&path)?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether a path, which need not exist yet, is in a folder or is that folder.
+fn lies_in(path: &Path, folder: &Path) -> bool {
+    let path = std::path::absolute(path).ok();
+    let real = path.as_deref().and_then(|path| path.ancestors().find_map(|path| path.canonicalize().ok()));
+    real.zip(folder.canonicalize().ok()).is_some_and(|(path, folder)| path.starts_with(folder))
+}
