@@ -62,8 +62,8 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
 /// Writes the game's declarations, and the JS API's beside them.
 pub fn write_types(out: &Path, game: &Description) -> Result<()> {
     let declarations = phalanx_inspect::declarations(game);
-    let files = site::api_scripts().chain([("game.d.ts", declarations.as_bytes())]);
-    site::write(&out.join("types"), files.map(|(name, bytes)| (name.to_owned(), bytes))).map(drop)
+    let scripts = site::api_scripts().map(|(name, bytes)| (name.to_owned(), Bytes::from(bytes)));
+    site::write(&out.join("types"), scripts.chain([("game.d.ts".into(), declarations.into())])).map(drop)
 }
 
 /// The modules and packs of earlier builds stay, for the saves and replays that name them.

@@ -58,11 +58,6 @@ pub fn write<B: AsRef<[u8]>>(dir: &Path, files: impl IntoIterator<Item = (String
     })
 }
 
-/// A built-in file, as it is in the source.
-pub fn built_in(path: &str) -> &'static [u8] {
-    FILES.iter().find(|file| file.0 == path).map_or(&[], |file| file.1)
-}
-
 /// The scripts of the JS API with their comments, which hold its types.
 pub fn api_scripts() -> impl Iterator<Item = (&'static str, &'static [u8])> {
     let scripts = FILES.iter().filter_map(|&(path, bytes)| Some((path.strip_prefix("phalanx/")?, bytes)));

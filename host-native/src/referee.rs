@@ -211,7 +211,6 @@ mod tests {
             fault(wat::parse_str(text).unwrap())
         };
         assert!(answering(1 << 20).contains("is malformed"), "{}", answering(1 << 20));
-        assert!(answering((1 << 20) + 1).contains("answer"), "{}", answering((1 << 20) + 1));
-        assert!(!answering((1 << 20) + 1).contains("malformed"));
+        assert_eq!(answering((1 << 20) + 1), "the game gave an answer of more than 1 MiB, and was stopped");
     }
 }

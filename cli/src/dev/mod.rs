@@ -151,6 +151,7 @@ impl Session {
 
         let (room, listing) = (format!("dev-{:06x}", random_seed()? & 0xff_ffff), offer.listing());
         let page = if listing["page"] == true && listing["view"] != true { &folder } else { "play.html" };
+        let ai = Vec::from_iter((seats - ai..seats).map(|seat| seat.to_string())).join(",");
         let opening = if bots > 0 { "standing".into() } else { format!("seats={seats}&ai={ai}") };
         let dev = json!({ "room": room, "address": format!("/{page}?game={name}&room={room}&{opening}") });
         // The relay must have the module before the bots ask for it, and the pages must not go before the bots are in.

@@ -123,7 +123,8 @@ pub fn listen_locally(address: Option<&str>) -> Result<TcpListener> {
 /// A relay with a referee and the usual limits, which lets in the pages of these origins too.
 pub fn local_relay(data: &Path, site: Site, origins: &[String]) -> Result<Relay> {
     let mut config = Config::default();
-    (config.referees, config.origins) = (Some(Arc::new(WasmReferees::default())), origins.into());
+    config.referees = Some(Arc::new(WasmReferees::default()));
+    config.origins = origins.into();
     // Every room is opened from this machine.
     config.limits.referees_per_address = config.limits.referees;
     relay(data, site, config)
