@@ -19,7 +19,7 @@ const TSCONFIG = {
 
 const MAIN = `
 import { join, listRooms, openReplay, solo } from 'phalanx-web';
-import type { Events, JoinOptions, Match, Source, Table, World } from 'phalanx-web';
+import type { Events, JoinOptions, Match, Play, Source, Table, View, World } from 'phalanx-web';
 import type { Game } from './minimal.js';
 
 function next<Type extends keyof Events>(source: Source<Game>, type: Type, fits = (_: Events<Game>[Type]) => true) {
@@ -49,6 +49,10 @@ async function printOf(replay: ReturnType<typeof openReplay<Game>>, turn: number
   return replay.world?.print;
 }
 
+export const view: View<Game> = {
+  show: (play: Play<Game>) => play.animate(() => play.setScore(0, play.colourOf(dotsOf(play.match.previous).length))),
+};
+
 const game = {
   room: (options: JoinOptions) => play(join<Game>(options), options.create?.seats ?? 2),
   stored: (relay: string, id: string, turn: number) => printOf(openReplay<Game>({ relay, id }), turn),
@@ -72,6 +76,7 @@ const WRONG = [
   'match.send({ Fly: { x: 3, y: 4 } });',
   "match.on('frame', ({ tables }) => tables.pops);",
   "api.join({ name: 'Ann' });",
+  "(play: api.Play<Game>) => play.send('Halt');",
   "match.call('leave');",
   "new api.Replay({ id: '0' });",
   'api.Table;',

@@ -124,14 +124,20 @@ export async function server(t, command, { listen, data, flags = [] } = {}) {
   return { address, stop: running.stop, restart: () => server(t, command, { listen, data, flags }) };
 }
 
-/** Serves what `phalanx site` writes as a plain file host would, in a folder. Gives the folder's address, without `http://`. */
-export async function staticSite(t) {
-  const [root, folder] = [await scratch(), 'some/folder'];
-  await phalanx(t, 'site', join(root, folder)).output();
+/** Serves what `phalanx site` writes with these flags, as `staticHost` does. */
+export async function staticSite(t, ...flags) {
+  const root = await scratch();
+  await phalanx(t, 'site', root, ...flags).output();
+  return staticHost(t, root);
+}
+
+/** Serves files as a plain file host would, in a folder. Gives the folder's address, without `http://`. */
+export async function staticHost(t, root) {
+  const folder = 'some/folder';
   const types = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css', '.json': 'application/json', '.svg': 'image/svg+xml', '.webp': 'image/webp' };
   const host = createServer(async (request, response) => {
     const path = new URL(request.url, 'http://host').pathname.replace(/\/$/, '/index.html');
-    const body = await readFile(join(root, path)).catch(() => undefined);
+    const body = path.startsWith(`/${folder}/`) ? await readFile(join(root, path.slice(folder.length + 1))).catch(() => undefined) : undefined;
     response.writeHead(body ? 200 : 404, { 'content-type': types[extname(path)] ?? 'application/octet-stream' }).end(body);
   });
   await once(host.listen(0, '127.0.0.1'), 'listening');

@@ -5,6 +5,8 @@
 const POLL_MILLIS = 300;
 /** A request to a relay that hangs must not end the polling. */
 const GIVE_UP_MILLIS = 5000;
+/** The build is kept over a reload, as the next may come before the page has asked again. */
+const RELOADED_FOR = 'phalanx.dev.build';
 
 const overlay = Object.assign(document.createElement('pre'), { id: 'phalanx-dev-error', role: 'alert', tabIndex: 0 });
 overlay.style.cssText = `position: fixed; inset: 0; z-index: 2147483647; box-sizing: border-box; width: auto; height: auto; margin: 0;
@@ -67,10 +69,13 @@ async function poll(before) {
     location.replace(withOwnKeys(build.address, before));
   } else if (build && before && build.room !== before.room) {
     disarmPrompt();
+    sessionStorage.setItem(RELOADED_FOR, JSON.stringify(build));
     location.reload();
   } else {
     setTimeout(poll, POLL_MILLIS, build ?? before);
   }
 }
 
-poll();
+const reloadedFor = sessionStorage.getItem(RELOADED_FOR);
+sessionStorage.removeItem(RELOADED_FOR);
+poll(reloadedFor ? JSON.parse(reloadedFor) : undefined);
