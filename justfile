@@ -58,10 +58,11 @@ test-aarch64: tools
     fi
     cargo test --locked -p phalanx-core -p phalanx-vectors --tests --target aarch64-unknown-linux-gnu -- --skip compile_fail
 
-# Formatting, clippy, the JavaScript linter and the JSDoc types
+# Formatting, clippy, rustdoc, the JavaScript linter and the JSDoc types
 lint: tools
     cargo fmt --all --check
     cargo clippy {{ cargo_all }} --all-targets -- -D warnings
+    RUSTDOCFLAGS=-Dwarnings cargo doc {{ cargo_all }} --no-deps --lib
     npx eslint .
     npx tsc
 

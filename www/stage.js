@@ -86,7 +86,7 @@ export function mount(stage, match, { setScore = () => {} } = {}) {
     if (view.fits?.(first) === false) view = await loadView('');
     if (signal.aborted) return {};
     stage.prepend(root);
-    return view.show(play, match.world ?? first) ?? {};
+    return /** @type {Shown | undefined} */ (await view.show(play, match.world ?? first)) ?? {};
   }
 
   return { shown: show(), unmount: () => (ending.abort(), root.remove()) };

@@ -84,8 +84,17 @@ impl Server {
 
     /// Its resident memory, in kilobytes.
     pub fn resident(&self) -> Result<f64> {
+        self.kilobytes("VmRSS:")
+    }
+
+    /// The same without its program's pages, which the kernel may drop in a long run, and so hide a growth.
+    pub fn anonymous(&self) -> Result<f64> {
+        Ok(self.kilobytes("RssAnon:")? + self.kilobytes("VmSwap:")?)
+    }
+
+    fn kilobytes(&self, key: &str) -> Result<f64> {
         let status = self.proc("status")?;
-        let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"));
+        let kibibytes = status.lines().find_map(|line| line.strip_prefix(key)?.strip_suffix("kB"));
         Ok(kibibytes.context("the server has stopped")?.trim().parse::<f64>()? * 1.024)
     }
 

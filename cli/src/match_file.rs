@@ -117,6 +117,17 @@ impl MatchFile {
         Ok(game)
     }
 
+    /// Adds the file's packs to those that a game has, but for any with the name of one of those.
+    pub fn give_other_packs(&self, mut game: Running) -> Result<Running> {
+        let own = game.id.packs.clone();
+        for pack in self.game().packs.iter().filter(|pack| own.iter().all(|own| own.name != pack.name)) {
+            game.packs.push(self.find_pack(pack)?);
+            game.id.packs.push(pack.clone());
+        }
+        game.simulation.use_packs(&game.packs).with_context(|| format!("the packs of {}", self.path.display()))?;
+        Ok(game)
+    }
+
     /// A game with the file's packs, unless it is not the file's game.
     pub fn join(&self, game: Running, packs: &[PathBuf]) -> Result<Running> {
         // The module comes first, as another game would only stumble over the packs.

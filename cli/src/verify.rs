@@ -104,7 +104,7 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     });
     let json = json!({ "game": name, "module": module.to_string(), "turns": turns, "commands": commands, "vectors": vectors,
         "kinds": findings::tally_json(&tally), "malformed": tally.malformed, "finding": finding,
-        "first_difference": first, "targets": Value::from_iter(rows) });
+        "firstDifference": first, "targets": Value::from_iter(rows) });
     let first = first.map(|turn| format!("; the first turn that differs is {turn}")).unwrap_or_default();
     let but = if tally.is_empty_run() { findings::EMPTY_RUN } else { "" };
     output.result(

@@ -5,7 +5,7 @@ use rand_chacha::{
     rand_core::{Rng, SeedableRng},
 };
 
-use crate::{Angle, Fix32, Id, Seat, print};
+use crate::{Angle, Cell, Fix32, Id, Seat, print};
 
 /// The dice of one turn and purpose. Making them costs as much as some hundred rolls, so do it outside the loop.
 ///
@@ -21,7 +21,7 @@ pub struct Dice {
     key: [u64; 2],
 }
 
-/// What a roll can be addressed by: an id, a seat or a number. A `usize` is left out, as its width varies.
+/// What a roll can be addressed by: an id, a seat, a cell or a number. A `usize` is left out, as its width varies.
 pub trait Roller {
     /// The entity part of a roll's address.
     fn address(self) -> u64;
@@ -43,6 +43,12 @@ impl<R> Roller for Id<R> {
     #[inline]
     fn address(self) -> u64 {
         self.to_bits()
+    }
+}
+
+impl Roller for Cell {
+    fn address(self) -> u64 {
+        u64::from(self.y.cast_unsigned()) << 32 | u64::from(self.x.cast_unsigned())
     }
 }
 

@@ -56,6 +56,11 @@ pub trait Simulation {
         if packs.is_empty() { Ok(()) } else { Err(Fault::Unsupported) }
     }
 
+    /// The game's [data](crate::pack::Data), encoded, as the packs that were last given leave it.
+    fn data(&mut self) -> Result<Vec<u8>, Fault> {
+        Err(Fault::Unsupported)
+    }
+
     /// What the game says about itself. Give at least its name, with [`Description::new`].
     fn describe(&mut self) -> Result<Description, Fault> {
         Ok(Description::new("unnamed", "0"))
@@ -149,6 +154,7 @@ macro_rules! forward_simulation {
             use_packs(packs: &[$crate::__private::Vec<u8>]) -> ();
             describe() -> $crate::schema::Description;
             is_busy() -> bool;
+            data() -> $crate::__private::Vec<u8>;
             query(name: &str, seat: $crate::Seat, question: &[u8]) -> $crate::__private::Vec<u8>;
             sight(seat: Option<$crate::Seat>) -> $crate::__private::Vec<$crate::Hidden>;
             keep_checkpoints(retention: $crate::Retention) -> ();

@@ -7,6 +7,7 @@
  * @typedef {object} AnyGame The types of a game that is not known beforehand. `phalanx types GAME` writes exact ones.
  * @property {any} command
  * @property {any} event
+ * @property {any} data
  * @property {Record<string, { question: any, answer: any }>} queries
  * @property {Record<string, Record<string, any>>} tables What `Column.get` gives, for each table and column.
  * @property {Record<string, any>} grids What a cell holds.
@@ -101,7 +102,7 @@
  * @typedef {object} GameListing A bare module has only a name and a digest. The rest comes from `phalanx build`.
  * @property {string} name
  * @property {string} module Its digest.
- * @property {number} [version] Of this format. A reader ignores the keys that it does not know.
+ * @property {number} [format] The version of this format. A reader ignores the keys that it does not know.
  * @property {Pack[]} [packs] Those that every match loads first.
  * @property {boolean} [view] Whether the site has `games/NAME/view.js`.
  * @property {boolean} [page] Whether it has `games/NAME/index.html`.

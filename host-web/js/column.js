@@ -91,6 +91,26 @@ export class Column {
     return ranges;
   }
 
+  /**
+   * The very rows that differ from this column in any other frame, or that it lacks. It copies neither column.
+   * @param {Column | undefined} other
+   * @returns {number[]}
+   */
+  changedRows(other) {
+    const [rows, { size }] = [/** @type {number[]} */ ([]), this.#layout];
+    const bytes = (/** @type {DataView | undefined} */ piece) => (piece ? new Uint8Array(piece.buffer, piece.byteOffset, piece.byteLength) : []);
+    this.#origins.forEach((origin, piece) => {
+      if (other && other.#origins[piece] === origin) return;
+      const [ours, theirs] = [bytes(this.#pieces[piece]), bytes(other && other.#pieces[piece])];
+      for (let at = 0; at < ours.length; at++) {
+        if (ours[at] === theirs[at]) continue;
+        rows.push(piece * PIECE_ROWS + Math.floor(at / size));
+        at += size - 1 - (at % size);
+      }
+    });
+    return rows;
+  }
+
   /** @param {ArrayBuffer} bytes @param {Iterable<number>} pieces */
   #cut(bytes, pieces) {
     let at = 0;

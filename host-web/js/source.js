@@ -33,6 +33,8 @@ export class Source {
   previous;
   /** What the game says about itself. @type {Description | undefined} */
   game;
+  /** The game's data, as the match's packs leave it. It is set when `game` comes. @type {Game['data']} */
+  data = undefined;
   /** The match's id, once there is a world. @type {string | undefined} */
   id;
   /** The latest `start` event, for a renderer that comes after it. @type {Start | undefined} */
@@ -103,6 +105,15 @@ export class Source {
     return this.call('query', { name, question, seat });
   }
 
+  /**
+   * The bytes of one of the match's assets, by its file's name, if it has that one.
+   * @param {string} name
+   * @returns {Promise<Uint8Array<ArrayBuffer> | undefined>}
+   */
+  asset(name) {
+    return this.call('asset', { name });
+  }
+
   /** Changes what frames carry, as the option `watch` does. @param {string[]} [parts] @returns {Promise<void>} */
   watch(parts) {
     return this.call('watch', { watch: parts });
@@ -168,6 +179,8 @@ export class Source {
       [this.id, this.seat, this.room] = [message.id, message.seat, message.room];
       if (message.type === 'start') this.start = message;
       this.#retired?.terminate();
+    } else if (message.type === 'data') {
+      this.data = message.data;
     } else if (message.type === 'plan') {
       this.thin = message.thin;
     } else if (message.type === 'room') {

@@ -8,7 +8,7 @@
 /**
  * @template {AnyGame} [Game=AnyGame]
  * @typedef {object} View What a view's module exports.
- * @property {(play: Play<Game>, first: World<Game>) => Shown | void} show Called once there is a world, and again with
+ * @property {(play: Play<Game>, first: World<Game>) => Shown | void | Promise<Shown | void>} show Called once there is a world, and again with
  *   a new `Play` if the page joins anew. Later frames may skip turns, or go back.
  * @property {(world: World<Game>) => boolean} [fits] False for a world that it cannot draw, such as that of an old
  *   replay. The page then lists the world instead.

@@ -13,6 +13,8 @@ import { denial, fetchBytes, findGame, lookUp } from './relay.js';
 let session;
 /** A replay's own bytes. @type {Uint8Array | undefined} */
 let replayed;
+/** The canonical bytes of the match's packs. @type {Uint8Array[]} */
+let loadedPacks = [];
 
 /** @type {typeof import('./host.js')} */
 let host;
@@ -136,13 +138,26 @@ async function open({ mode, options, relay, returning }) {
     plan.given ?? fetchBytes("this game's module", `modules/${module}.wasm`, relay, how),
     ...packs.map(({ name, digest, bytes }) => bytes ?? fetchBytes(`the pack ${name}`, `packs/${digest}`, relay, how)),
   ]);
-  host = glue;
+  [host, loadedPacks] = [glue, packBytes];
   self.postMessage([{ type: 'plan', thin, refereed }]);
   // A module that was given is held against the file's by the host, which can say how they differ.
   const digests = { module: plan.given ? null : module, packs: packs.map(({ name, digest }) => ({ name, digest })) };
   const game = new host.Game(plain({ ...options, ...plan.options, ...digests, ...(thin && { predict: 0, record: false }), relay, session: random() }), moduleBytes, packBytes);
   if (mode === 'describe') self.postMessage([{ type: 'game', game: game.describe() }]);
   else session = host[mode](game, plan.file);
+}
+
+/** The file in the last pack that is an asset of this name. The host has checked the packs' form. @param {string} name */
+function asset(name) {
+  for (const pack of [...loadedPacks].reverse()) {
+    let at = 9;
+    const counted = () => {
+      let count = 0;
+      for (let worth = 1; (count += (pack[at] & 127) * worth), pack[at++] > 127; ) worth *= 128;
+      return pack.slice(at, (at += count));
+    };
+    if (pack[8] === 1 && new TextDecoder().decode(counted()) === name) return counted();
+  }
 }
 
 self.addEventListener('message', ({ data }) => {
@@ -153,6 +168,8 @@ self.addEventListener('message', ({ data }) => {
     self.postMessage([{ type: 'pong' }]);
   } else if (type === 'frame') {
     session?.requestFrame();
+  } else if (name === 'asset') {
+    self.postMessage([{ type: 'reply', id, value: asset(args.name) }]);
   } else if (name === 'recording' && replayed) {
     self.postMessage([{ type: 'reply', id, value: replayed }]);
   } else {

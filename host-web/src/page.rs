@@ -93,6 +93,15 @@ impl Page {
         Ok(json::decode(&self.game.types, &self.game.queries[question.query].answer, answer)?.to_js())
     }
 
+    /// Tells the game's data, if it has any.
+    pub fn tell_data(&mut self, world: &mut dyn Simulation) -> Outcome {
+        if let Some(shape) = &self.game.data {
+            let data = json::decode(&self.game.types, shape, &world.data()?)?.to_js();
+            self.tell("data", object! { data });
+        }
+        Ok(())
+    }
+
     pub fn event(&self, event: &[u8]) -> Outcome<JsValue> {
         Ok(json::decode(&self.game.types, &self.game.event, event)?.to_js())
     }

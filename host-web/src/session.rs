@@ -114,6 +114,7 @@ impl Game {
             id.packs.push(PackId { digest: checked(&format!("the pack {name}"), bytes, &listed["digest"])?, name });
         }
         world.use_packs(&packs)?;
+        page.tell_data(&mut world)?;
         page.view.watch(&page.game, options::field::<Vec<String>>(&options, "watch")?.as_deref());
         let assets = [module].into_iter().chain(packs).map(Arc::from).collect();
         Ok(Self { page, parts: Parts { world, id, options, assets } })

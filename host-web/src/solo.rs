@@ -116,7 +116,7 @@ impl Solo {
             entries.extend((seat != own && record.is_reserved()).then_some(Entry::Release(seat)));
             if (seat == own) != (record.holder == Holder::Player) {
                 let holder = if seat == own { Holder::Player } else { Holder::Ai };
-                entries.push(Entry::Seat(SeatChange { seat, holder }));
+                entries.push(Entry::Seat(SeatChange::new(seat, holder)));
             }
         }
         Ok(entries)

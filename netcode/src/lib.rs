@@ -50,4 +50,5 @@ pub use self::{
     ledger::{Position, StreamError},
     referee::{FromReferee, Referee, ToReferee},
     room::{Action, Booking, Doorman, Link, Pass, PlayerInfo, Room, RoomInfo, Stored},
+    thin::glance,
 };

@@ -212,7 +212,7 @@ fn a_wrong_print_stops_the_play_unless_a_later_record_mends_it() {
 
 #[test]
 fn a_turn_has_the_entries_since_the_last_and_a_save_cut_there_goes_on_alike() {
-    let change = Entry::Seat(SeatChange { seat: Seat(0), holder: Holder::Ai });
+    let change = Entry::Seat(SeatChange::new(Seat(0), Holder::Ai));
     let mut author = Author::new();
     author.play(4, 1).enter(change.clone()).play(9, 1).enter(Entry::Host(Seat(1)));
     let mut viewer = Viewer::new(&author.bytes);

@@ -68,10 +68,10 @@ impl Offer {
         }
         let invalid = |problem: &dyn ToString| Error::File(card_path.clone(), io::Error::other(problem.to_string()));
         let card: Value = serde_json::from_slice(&read(&card_path)?).map_err(|problem| invalid(&problem))?;
-        if card["version"] != CARD_VERSION {
+        if card["format"] != CARD_VERSION {
             return Err(invalid(&format!(
                 "it has format version {}, and this build reads {CARD_VERSION}",
-                card["version"]
+                card["format"]
             )));
         }
         let files = Files::deserialize(&card).map_err(|problem| invalid(&problem))?;
@@ -164,7 +164,7 @@ impl Offer {
         let mut listing = Value::Object(self.card.clone());
         (listing["name"], listing["module"]) = (self.name().into(), digest(&self.module).into());
         if !self.card.is_empty() || !self.packs.is_empty() || !self.pages.is_empty() {
-            (listing["version"], listing["packs"]) = (CARD_VERSION.into(), packs.collect());
+            (listing["format"], listing["packs"]) = (CARD_VERSION.into(), packs.collect());
             listing["view"] = self.pages.contains_key("view.js").into();
             listing["page"] = self.pages.contains_key("index.html").into();
         }

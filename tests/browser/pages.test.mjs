@@ -50,7 +50,7 @@ test('both players are told of the result, and meet again in the next match', bo
   await ann.evaluate(() => window.match.send('Surrender'));
   assert.match(await notice(ann, 'Defeat'), /^Ben won the match on turn \d+/);
   assert.match(await notice(ben, 'Victory'), /^You won the match on turn \d+/);
-  await press(ann, 'Look at the field');
+  await press(ann, 'Look at the game');
   await ann.locator('#seats li.out', { hasText: 'Ann' }).waitFor();
   await press(ann, 'Result');
 

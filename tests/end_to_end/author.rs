@@ -92,7 +92,8 @@ fn a_relay_follows_each_build_and_keeps_what_old_matches_need() {
     assert_eq!((&before["packs"][0]["name"], &before["settings"]["rate"]), (&json!("level.bin"), &json!(60.0)));
     assert_eq!(relay.get("/games/followed/old.txt"), (200, b"old".to_vec()));
     // One seat and the pack come from the manifest.
-    let bot = format!("bot {} --game dist/followed.wasm --room a --turns 5 --record a.phx", relay.url());
+    let bot =
+        format!("bot {} --game dist/followed.wasm --room a --turns 5 --record a.phx --save save.phx", relay.url());
     project.phalanx(&bot).finish().ok();
 
     fs::remove_file(project.0.join("web/old.txt")).unwrap();
@@ -105,12 +106,14 @@ fn a_relay_follows_each_build_and_keeps_what_old_matches_need() {
     let after = eventually("the module is new", || listing().filter(|it| it["module"] == second["digest"]));
     assert!(second["digest"] != first["digest"] && after["packs"] != before["packs"]);
     assert_eq!([names_in(&dist.join("modules")).len(), names_in(&dist.join("packs")).len()], [2, 2]);
+    project.phalanx("migrate save.phx --game . --save moved.phx").finish().ok();
+    project.phalanx("run . --load moved.phx --turns 1 --pack level.bin").finish().ok();
     let module = format!("dist/modules/{}.wasm", first["digest"].as_str().unwrap());
     project.write("level.bin", "first");
     project.phalanx(&format!("replay a.phx --game {module} --pack level.bin")).finish().ok();
 
     let card = fs::read_to_string(dist.join("games/followed/game.json")).unwrap();
-    project.write("dist/games/followed/game.json", &card.replace("\"version\": 1", "\"version\": 2"));
+    project.write("dist/games/followed/game.json", &card.replace("\"format\": 1", "\"format\": 2"));
     project.phalanx("run dist/followed.wasm --turns 1").finish().fails_with("format version 2, and this build reads 1");
 }
 

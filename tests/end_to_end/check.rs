@@ -103,7 +103,7 @@ fn a_static_that_outlives_its_match_is_caught() {
 fn a_stale_cache_is_caught_with_the_command_that_forgets_to_clear_it() {
     let found = finding(flaw::STALE_CACHE, 1, "caches", "stale-cache");
     let (inputs, field) = (texts(&found["inputs"], "input"), &found["fields"][0]);
-    assert!(inputs.len() == 1 && found["shrunk_from"].as_u64() > Some(3), "{found}");
+    assert!(inputs.len() == 1 && found["shrunkFrom"].as_u64() > Some(3), "{found}");
     let raise: Value = serde_json::from_str(inputs[0].split_once(" gives ").unwrap().1).unwrap();
     assert_eq!(field["field"], "books.paid");
     assert_eq!(raise["Raise"][1], number(&field["ours"]) - number(&field["theirs"]));

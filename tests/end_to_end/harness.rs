@@ -34,7 +34,7 @@ fn the_demo_games_agree_on_all_seven_targets() {
 fn a_pointer_width_fault_fails_on_its_turn() {
     let finished = phalanx("verify tests/games/faulty --targets all --turns 60 --rule turn=41 --json").finish();
     let report = finished.json();
-    assert_eq!((finished.code, &report["first_difference"]), (Some(1), &41.into()), "{finished:#?}");
+    assert_eq!((finished.code, &report["firstDifference"]), (Some(1), &41.into()), "{finished:#?}");
     for (index, row) in report["targets"].as_array().unwrap().iter().enumerate() {
         let (result, turn) = if index < 3 { ("differs", 41.into()) } else { ("agrees", Value::Null) };
         assert_eq!((&row["result"], &row["turn"]), (&result.into(), &turn), "{row}");
@@ -93,6 +93,6 @@ fn a_replay_is_held_to_its_recorded_prints() {
         writer.record(&record, &mut forged).unwrap();
     }
     fs::write(&path, forged).unwrap();
-    assert_eq!((verify().code, &verify().json()["first_difference"]), (Some(1), &20.into()));
+    assert_eq!((verify().code, &verify().json()["firstDifference"]), (Some(1), &20.into()));
     assert_eq!(phalanx("run skirmish --turns 1 --load").arg(&path).finish().code, Some(1));
 }

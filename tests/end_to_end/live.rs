@@ -61,9 +61,7 @@ fn a_game_loop_polls_sends_typed_commands_and_reads_the_typed_world() {
             |event| if let Event::Refused { sequence, refusal } = event { Some((sequence, refusal.0)) } else { None };
         assert_eq!(until(&mut game, refused), (expected, reason.into()));
     }
-    until(&mut game, |event| {
-        (event == Event::Entry(Entry::Seat(SeatChange { seat: Seat(1), holder: Holder::Ai }))).then_some(())
-    });
+    until(&mut game, |event| (event == Event::Entry(Entry::Seat(SeatChange::new(Seat(1), Holder::Ai)))).then_some(()));
     assert_eq!(game.world().unwrap().dots.pos[0], Vec2::int(3, 4));
     bot.finish().ok();
     until(&mut game, |event| matches!(event, Event::Turn { stepped, .. } if stepped.turn == 200).then_some(()));

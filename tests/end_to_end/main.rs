@@ -8,6 +8,7 @@ mod bot;
 mod check;
 mod desync;
 mod files;
+mod frozen;
 mod harness;
 mod live;
 mod matches;

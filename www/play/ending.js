@@ -54,7 +54,7 @@ function showOutcome({ match }, winners, turn, body, actions) {
     text: `${who} won the match on turn ${turn}.`,
     tone: won ? 'good' : playing ? 'bad' : undefined,
     body,
-    actions: [...actions, button('Look at the field', hideNotice), frontPage()],
+    actions: [...actions, button('Look at the game', hideNotice), frontPage()],
   });
 }
 

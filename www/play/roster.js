@@ -48,6 +48,8 @@ export function followRoster(match) {
     }
     room.seats.forEach(({ holder, name: given, away, reserved }, seat) => {
       const [row, name] = [rows[seat], nameOf(room, seat)];
+      // A drop-in room may have a hundred.
+      row.item.hidden = holder === 'Empty' && !reserved;
       write(row.name, (row.name.title = name));
       write(row.role, seat === match.seat ? ' (you)' : away ? ' (away)' : { Player: '', Ai: given ? ' (computer)' : '', Empty: ' (empty)' }[holder]);
       row.kick.setAttribute('aria-label', `Kick ${name}`);

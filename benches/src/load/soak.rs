@@ -41,7 +41,7 @@ struct Sample {
 
 pub fn soak(rows: &mut Vec<Row>, length: Duration, rooms: u32) -> Result<()> {
     let relay = Server::relay()?;
-    let (generator, empty) = (Generator::new(relay.address), relay.resident()?);
+    let (generator, empty) = (Generator::new(relay.address), relay.anonymous()?);
     let (mut samples, mut played, mut lost) = (Vec::new(), 0, 0);
     block_on(async {
         let watch = async {
@@ -51,7 +51,7 @@ pub fn soak(rows: &mut Vec<Row>, length: Duration, rooms: u32) -> Result<()> {
                     (generator.take(), relay.metrics().await?, generator.now().as_secs_f64() / 3600.0);
                 ensure!(tally.troubles.is_empty(), "a client lost its match: {}", tally.troubles[0]);
                 (played, lost) = (played + tally.turns, lost + tally.skipped);
-                let (resident, links) = (relay.resident()? - empty, metrics.get("links")?);
+                let (resident, links) = (relay.anonymous()? - empty, metrics.get("links")?);
                 if number.is_multiple_of(6) {
                     let (minutes, matches) = (hours * 60.0, metrics.get("matches_total")?);
                     eprintln!("  {minutes:5.1} min: {resident:6.0} KB for {links} links; {matches} matches so far");

@@ -78,6 +78,11 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     };
     output.text(format_args!("{}: {turns} turns, seed {seed}, {seats} seats{large}\n", plain(&id.name)))?;
     output.text(findings::tally_text(&tally))?;
+    if let Some(turn) = checker.decided() {
+        output.text(format_args!(
+            "\nThe match is decided on turn {turn}, so later turns test little. Try other seeds too."
+        ))?;
+    }
 
     let verdicts = run_trials(&checker, output)?;
     let failed = Vec::from_iter(verdicts.iter().filter(|(_, verdict)| matches!(verdict, Verdict::Fails(_))));
@@ -126,7 +131,7 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     let builds = outcomes.iter().map(
         |(target, outcome)| json!({ "target": target.name(), "result": outcome.name(), "detail": outcome.to_string() }),
     );
-    let json = json!({ "builds": Value::from_iter(builds), "game": id.name, "module": id.module.to_string(), "seed": seed, "turns": turns, "stride": stride,
+    let json = json!({ "builds": Value::from_iter(builds), "game": id.name, "module": id.module.to_string(), "seed": seed, "turns": turns, "stride": stride, "decided": checker.decided(),
         "passed": status == Status::Success, "kinds": findings::tally_json(&tally), "malformed": tally.malformed,
         "trials": Value::from_iter(trials), "finding": finding.map(|finding| finding_json(&finding, checker.game())) });
     let not_run = verdicts.len() - passed - failed.len() + left_out;
@@ -198,5 +203,5 @@ fn finding_json(finding: &Finding, game: &Description) -> Value {
     let inputs = finding.script.inputs().map(|(turn, input)| json!({ "turn": turn, "input": input.describe(game) }));
     json!({ "trial": finding.trial.name(), "turn": finding.turn, "symptom": finding.symptom, "cause": finding.cause.name(),
         "advice": finding.cause.to_string(), "fields": findings::fields_json(&finding.fields), "against": finding.against,
-        "inputs": Value::from_iter(inputs), "shrunk_from": finding.shrunk_from, "minimal": finding.minimal })
+        "inputs": Value::from_iter(inputs), "shrunkFrom": finding.shrunk_from, "minimal": finding.minimal })
 }

@@ -20,16 +20,16 @@ pub struct Arguments {
     /// A save; or a replay, journal or report, whose last turn is taken
     #[arg(value_name = "SAVE")]
     file: PathBuf,
-    /// The new game: a built-in one, or the path of a .wasm [default: the save's own]
+    /// The new game: a built-in one, a .wasm, or a crate's folder [default: the save's own]
     #[arg(long, value_name = "NEW")]
     game: Option<PathBuf>,
     /// Write the new save [default: only list what would change]
     #[arg(long, value_name = "OUT")]
     save: Option<PathBuf>,
-    /// A pack for the new save; may be repeated [default: the save's own]
+    /// A pack for the new save; may be repeated [default: the new game's own, and the save's of other names]
     #[arg(long = "pack", value_name = "FILE")]
     packs: Vec<PathBuf>,
-    /// Give the new save no packs
+    /// Give the new save no packs but the new game's own
     #[arg(long, conflicts_with = "packs")]
     no_packs: bool,
     /// Set one of the new game's rules; may be repeated
@@ -87,7 +87,11 @@ fn migrate(file: MatchFile, arguments: &Arguments) -> Result<Migrated> {
     let new = module.run(engine)?;
     let (ours, theirs) = (&new.id.name, &file.game().name);
     ensure!(ours == theirs, "{} is of the game {theirs:?}, not {ours:?}", path.display());
-    let new = if arguments.no_packs { new.with_packs(&[])? } else { file.give_packs(new, &arguments.packs)? };
+    let new = match (arguments.no_packs, &arguments.game, &arguments.packs[..]) {
+        (true, ..) => new.with_packs(&[])?,
+        (_, Some(_), []) => file.give_other_packs(new.with_packs(&[])?)?,
+        (.., packs) => file.give_packs(new, packs)?,
+    };
     let Running { mut simulation, id, .. } = new;
     let mut carry =
         |old: OldSave<'_>| files::migrate(old, &mut simulation, &id, &arguments.rules.iter().cloned().collect());

@@ -17,7 +17,7 @@ pub struct Arguments {
     #[arg(long, value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
     pub listen: String,
     /// Where every match is journalled
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", default_value = "phalanx-data")]
     pub data: PathBuf,
     /// Run each room's game here too: to settle prints, supply snapshots, record results and serve thin clients
     #[arg(long)]

@@ -128,6 +128,7 @@ macro_rules! __runner {
                 written.and_then(|()| std::io::Write::flush(&mut output)).unwrap_or_else(|_| std::process::exit(1));
             }
             std::panic::set_hook(std::boxed::Box::new(|panic| answer(2, &$crate::__panic_message!(panic))));
+            answer(3, &$crate::abi::VERSION.to_le_bytes());
             let (mut simulation, mut head) = ($simulation, [0; 8]);
             let read = |bytes: &mut [u8]| std::io::Read::read_exact(&mut std::io::stdin(), bytes).is_ok();
             while read(&mut head) {

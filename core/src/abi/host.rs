@@ -128,6 +128,10 @@ impl<I: Instance> Simulation for Module<I> {
         self.ask(Op::Describe, &())
     }
 
+    fn data(&mut self) -> Result<Vec<u8>, Fault> {
+        self.ask(Op::Data, &())
+    }
+
     fn is_busy(&mut self) -> Result<bool, Fault> {
         self.ask(Op::IsBusy, &())
     }

@@ -42,6 +42,7 @@ pub enum Op {
     Corrupt,
     Migrate,
     IsBusy,
+    Data,
 }
 
 /// What a call returns, before it is decoded.
@@ -100,6 +101,7 @@ fn dispatch(simulation: &mut dyn Simulation, op: Op, input: &[u8]) -> Result<Vec
             let old = input.read().map_err(malformed)?;
             simulation.migrate(input.rest(), &old)?.to_bytes()
         }
+        Op::Data => simulation.data()?.to_bytes(),
         Op::IsBusy => simulation.is_busy()?.to_bytes(),
         Op::DropCaches => simulation.drop_caches()?.to_bytes(),
     })

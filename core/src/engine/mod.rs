@@ -29,9 +29,11 @@ pub struct Engine<G: Game> {
     workers: Workers,
     retention: Retention,
     state: Option<State<G>>,
-    /// What the coming or open turn has gathered so far.
+    /// Those that the game has not heard of yet.
     seat_changes: Vec<SeatChange>,
+    /// What the open turn has gathered so far.
     events: Vec<G::Event>,
+    has_moved: bool,
     corruption: Option<Spot>,
     /// Those of the last step, for [`Game::sight`] to choose from.
     last_events: Vec<G::Event>,
@@ -93,6 +95,7 @@ impl<G: Game> Engine<G> {
             state: None,
             seat_changes,
             events,
+            has_moved: false,
             corruption: None,
             last_events: Vec::new(),
         }
@@ -106,6 +109,12 @@ impl<G: Game> Engine<G> {
     /// The world, once a match has been started or loaded.
     pub fn world(&self) -> Option<&G> {
         self.state.as_ref().map(|state| &state.world)
+    }
+
+    /// The world, to change as a command of the coming turn would. Only for tests: no other client would follow.
+    #[doc(hidden)]
+    pub fn rig(&mut self) -> Result<&mut G, Fault> {
+        self.turn(true).map(|(world, _)| world)
     }
 
     /// The state, once it is known to be safe to read its past.
@@ -122,6 +131,7 @@ impl<G: Game> Engine<G> {
     fn adopt(&mut self, state: State<G>) {
         self.state = Some(state);
         self.seat_changes.clear();
+        self.has_moved = false;
         self.events.clear();
         self.last_events.clear();
     }
@@ -135,15 +145,17 @@ impl<G: Game> Engine<G> {
                 state.setup.seats[change.seat.index()].holder = change.holder;
             }
         }
-        let turn = Turn {
+        let mut turn = Turn {
             number: state.turn + 1,
             setup: &state.setup,
             packs: &self.packs,
             calendar: G::CALENDAR,
-            seat_changes: &self.seat_changes,
             events: &mut self.events,
             workers: &self.workers,
         };
+        if open {
+            self.seat_changes.drain(..).for_each(|change| state.world.change_seat(change, &mut turn));
+        }
         Ok((&mut state.world, turn))
     }
 
@@ -166,16 +178,23 @@ impl<G: Game> Simulation for Engine<G> {
 
     fn command(&mut self, seat: Seat, command: &[u8]) -> Result<Option<Refusal>, Fault> {
         let (world, mut turn) = self.turn(true)?;
-        Ok(match G::Command::from_bytes(command) {
+        let mover = world.mover();
+        let refusal = match G::Command::from_bytes(command) {
             _ if seat.index() >= turn.seats().len() => Some(format!("there is no seat {seat}").into()),
             Ok(command) => world.command(seat, command, &mut turn).err(),
             Err(error) => Some(format!("the command is malformed: {error}").into()),
-        })
+        };
+        self.has_moved |= world.mover() != mover;
+        Ok(refusal)
     }
 
     fn step(&mut self) -> Result<Stepped, Fault> {
+        let has_moved = core::mem::take(&mut self.has_moved);
         let (world, mut turn) = self.turn(true)?;
-        for (_, seat) in turn.seats().iter().zip((0..).map(Seat)).filter(|(info, _)| info.holder == Holder::Ai) {
+        let mover = world.mover();
+        let plays = |seat: Seat| mover.is_none_or(|mover| mover == seat && !has_moved);
+        let seats = turn.seats().iter().zip((0..).map(Seat));
+        for (_, seat) in seats.filter(|&(info, seat)| info.holder == Holder::Ai && plays(seat)) {
             for command in world.suggest(seat, &turn) {
                 // A refusal has nobody to reach.
                 _ = world.command(seat, command, &mut turn);
@@ -183,7 +202,6 @@ impl<G: Game> Simulation for Engine<G> {
         }
         world.step(&mut turn);
 
-        self.seat_changes.clear();
         self.last_events.clear();
         core::mem::swap(&mut self.events, &mut self.last_events);
         let events = self.last_events.iter().map(Portable::to_bytes).collect();
@@ -239,6 +257,10 @@ impl<G: Game> Simulation for Engine<G> {
         Ok(())
     }
 
+    fn data(&mut self) -> Result<Vec<u8>, Fault> {
+        self.description.data.as_ref().map(|_| self.next_packs.encoded.to_vec()).ok_or(Fault::Unsupported)
+    }
+
     fn describe(&mut self) -> Result<Description, Fault> {
         Ok(self.description.clone())
     }
@@ -247,7 +269,7 @@ impl<G: Game> Simulation for Engine<G> {
         self.world_for(seat)?;
         let index = self.queries.infos.iter().position(|query| query.name == name);
         let index = index.ok_or_else(|| Fault::BadCall(format!("{} has no query {name:?}", G::NAME)))?;
-        self.queries.answers[index](self.world().ok_or(Fault::NotStarted)?, seat, question)
+        self.queries.answers[index](self.world().ok_or(Fault::NotStarted)?, &self.packs, seat, question)
             .map_err(|error| Fault::BadCall(format!("the question for {name:?} is malformed: {error}")))
     }
 
@@ -266,6 +288,7 @@ impl<G: Game> Simulation for Engine<G> {
     fn restore(&mut self, turn: u64) -> Result<(), Fault> {
         self.state()?.restore(turn)?;
         self.seat_changes.clear();
+        self.has_moved = false;
         self.events.clear();
         self.last_events.clear();
         Ok(())

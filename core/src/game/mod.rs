@@ -54,8 +54,11 @@ pub trait Game: World {
     /// can send any value of the type.
     fn command(&mut self, seat: Seat, command: Self::Command, turn: &mut Turn<Self::Event>) -> Result<(), Refusal>;
 
+    /// Hears that a seat has changed hands, before any command of its new holder.
+    fn change_seat(&mut self, _change: SeatChange, _turn: &mut Turn<Self::Event>) {}
+
     /// Advances the world by one turn, after that turn's commands.
-    fn step(&mut self, turn: &mut Turn<Self::Event>);
+    fn step(&mut self, _turn: &mut Turn<Self::Event>) {}
 
     /// What a seat might do in this turn. It plays AI seats, bots and test runs.
     fn suggest(&self, _seat: Seat, _turn: &Turn<Self::Event>) -> Vec<Self::Command> {
@@ -65,7 +68,7 @@ pub trait Game: World {
     /// Lists the read-only questions that the world answers.
     fn queries(_queries: &mut Queries<Self>) {}
 
-    /// How the match ended, once it has.
+    /// How the match ended, once it has. Turns and commands go on for as long as clients stay.
     fn outcome(&self) -> Option<Outcome> {
         None
     }
@@ -75,10 +78,17 @@ pub trait Game: World {
         false
     }
 
-    /// Whether the match has something to do without any player's command, as when it is an AI seat's move. While it
-    /// has, a turn-based room seals turns at its rate. Other rooms never ask.
-    fn is_busy(&self, _seats: &[SeatInfo]) -> bool {
-        false
+    /// In a game whose seats take turns, the one whose move it is. Then only that seat's AI is asked, and not in the
+    /// turn in which a player passed the move to it, so that each move shows by itself.
+    fn mover(&self) -> Option<Seat> {
+        None
+    }
+
+    /// Whether the match has something to do without any player's command. While it has, a turn-based room seals turns
+    /// at its rate; other rooms never ask. By default it has while an undecided match's [mover](Self::mover) is an AI.
+    fn is_busy(&self, seats: &[SeatInfo]) -> bool {
+        let mover = self.mover().and_then(|seat| seats.get(seat.index()));
+        mover.is_some_and(|mover| mover.holder == Holder::Ai) && self.outcome().is_none()
     }
 
     /// Hides what a seat may not see. Only thin clients are held to it: one that simulates has the whole world.

@@ -55,9 +55,24 @@ impl SeatInfo {
 
 /// A seat passing to another kind of holder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Portable)]
+#[non_exhaustive]
 pub struct SeatChange {
     /// The seat.
     pub seat: Seat,
     /// Who holds it from now on.
     pub holder: Holder,
+    /// Whether that is the player who last played it, back from a drop or a reload, and not a newcomer.
+    pub returning: bool,
+}
+
+impl SeatChange {
+    /// A change to the AI, to nobody, or to a newcomer.
+    pub const fn new(seat: Seat, holder: Holder) -> Self {
+        Self { seat, holder, returning: false }
+    }
+
+    /// A seat's last player coming back to it.
+    pub const fn back(seat: Seat) -> Self {
+        Self { seat, holder: Holder::Player, returning: true }
+    }
 }

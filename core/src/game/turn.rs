@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::{SeatChange, SeatInfo, Setup};
+use super::{SeatInfo, Setup};
 use crate::{Calendar, Chunk, Date, Dice, Lanes, Merge, Workers, pack::Packs, schedule};
 
 /// The turn being played. `E` is the game's [`Event`](crate::Game::Event).
@@ -11,7 +11,6 @@ pub struct Turn<'a, E = ()> {
     pub(crate) setup: &'a Setup,
     pub(crate) packs: &'a Packs,
     pub(crate) calendar: Calendar,
-    pub(crate) seat_changes: &'a [SeatChange],
     pub(crate) events: &'a mut Vec<E>,
     pub(crate) workers: &'a Workers,
 }
@@ -45,11 +44,6 @@ impl<'a, E: Send> Turn<'a, E> {
     /// Every seat as it is now.
     pub fn seats(&self) -> &'a [SeatInfo] {
         &self.setup.seats
-    }
-
-    /// The seats that changed hands since the last turn, in order.
-    pub fn seat_changes(&self) -> &'a [SeatChange] {
-        self.seat_changes
     }
 
     /// Tells pages and logs that something happened.

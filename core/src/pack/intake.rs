@@ -2,18 +2,20 @@
 
 use alloc::{format, string::String, sync::Arc, vec::Vec};
 
-use super::{AnyData, Content, Data, Item, Key, Mistake, PackError, Packs, overlay::Overlay};
+use super::{AnyData, Asset, Content, Data, Item, Key, Mistake, PackError, Packs, overlay::Overlay};
 use crate::{
     limits::{MAX_PACK_BYTES, MAX_PACKS},
     schema::{Description, Registry, Shape},
 };
 
 type AssetCheck = fn(&str, &[u8]) -> Result<(), String>;
+type Parse = fn(&[u8]) -> Result<AnyData, String>;
 
 /// What a game takes from packs. See [`Game::packs`](crate::Game::packs).
 pub struct Intake {
     data: Option<DataType>,
     check_asset: AssetCheck,
+    parsers: Vec<(&'static str, Parse)>,
 }
 
 /// A [`Data`] type, as far as the engine needs it.
@@ -40,13 +42,18 @@ impl Intake {
             Some(DataType { shape: D::shape, default: Arc::new(default), encoded_default, decode: decode::<D> });
     }
 
+    /// Names a type that reads the asset of its name.
+    pub fn asset<A: Asset>(&mut self) {
+        self.parsers.push((A::NAME, |bytes| Ok(Arc::new(A::parse(bytes)?))));
+    }
+
     /// Sets a check on each asset's name and bytes. Without one, every asset is taken.
     pub fn assets(&mut self, check: fn(&str, &[u8]) -> Result<(), String>) {
         self.check_asset = check;
     }
 
     pub(crate) fn new() -> Self {
-        Self { data: None, check_asset: |_, _| Ok(()) }
+        Self { data: None, check_asset: |_, _| Ok(()), parsers: Vec::new() }
     }
 
     pub(crate) fn shape(&self, types: &mut Registry) -> Option<Shape> {
@@ -55,7 +62,9 @@ impl Intake {
 
     /// What the game sees in a match without packs.
     pub(crate) fn defaults(&self) -> Packs {
-        Packs { data: self.data.as_ref().map(|data| data.default.clone()), ..Packs::default() }
+        let parts = self.data.as_ref().map(|data| (data.default.clone(), Arc::new(data.encoded_default.clone())));
+        let (data, encoded) = parts.unzip();
+        Packs { data, encoded: encoded.unwrap_or_default(), ..Packs::default() }
     }
 
     pub(crate) fn read(&self, packs: &[Vec<u8>], game: &Description) -> Result<Packs, PackError> {
@@ -74,6 +83,9 @@ impl Intake {
             match Content::read(pack, &mut data_bytes).map_err(here)? {
                 Content::Asset { name, bytes } => {
                     (self.check_asset)(&name, &bytes).map_err(whole)?;
+                    for (_, parse) in self.parsers.iter().filter(|parser| parser.0 == name) {
+                        result.parsed.push(parse(&bytes).map_err(whole)?);
+                    }
                     result.assets.insert(name, Arc::new(bytes));
                 }
                 Content::Data(entries) => {
@@ -88,7 +100,7 @@ impl Intake {
         if let Some(data) = &self.data {
             result.data = Some((data.decode)(&encoded).map_err(|mistake| blame(mistake, &laid))?);
         }
-        Ok(result)
+        Ok(Packs { encoded: Arc::new(encoded), ..result })
     }
 }
 

@@ -45,7 +45,7 @@ mod intake;
 mod overlay;
 mod scalar;
 
-use alloc::{collections::BTreeMap, string::String, sync::Arc, vec::Vec};
+use alloc::{collections::BTreeMap, format, string::String, sync::Arc, vec::Vec};
 use core::{any::Any, fmt};
 
 pub use self::{
@@ -53,6 +53,7 @@ pub use self::{
     content::{Content, Entries, Item},
     intake::Intake,
 };
+use crate::SetupError;
 
 type AnyData = Arc<dyn Any + Send + Sync>;
 
@@ -62,6 +63,19 @@ type AnyData = Arc<dyn Any + Send + Sync>;
 pub struct Packs {
     data: Option<AnyData>,
     assets: BTreeMap<String, Arc<Vec<u8>>>,
+    parsed: Vec<AnyData>,
+    /// The bytes of `data`.
+    pub(crate) encoded: Arc<Vec<u8>>,
+}
+
+/// An asset that a game reads once, when the packs are loaded. Name it in [`Game::packs`](crate::Game::packs) with
+/// [`Intake::asset`], and get it with [`Packs::get`].
+pub trait Asset: Sized + Send + Sync + 'static {
+    /// Its file's name.
+    const NAME: &'static str;
+
+    /// Reads the file, or says what is wrong with it. It may come from another player.
+    fn parse(bytes: &[u8]) -> Result<Self, String>;
 }
 
 impl Packs {
@@ -72,6 +86,15 @@ impl Packs {
     pub fn data<D: Data>(&self) -> &D {
         let data = self.data.as_ref().and_then(|data| data.downcast_ref());
         data.unwrap_or_else(|| panic!("`Game::packs` does not name `{}` as the data", core::any::type_name::<D>()))
+    }
+
+    /// The last asset of a type's name, as that type has read it. It fails if the match has none.
+    pub fn get<A: Asset>(&self) -> Result<&A, SetupError> {
+        let found = self.parsed.iter().rev().find_map(|asset| asset.downcast_ref());
+        found.ok_or_else(|| match self.asset(A::NAME) {
+            Some(_) => SetupError(format!("`Game::packs` does not name the asset {}", A::NAME)),
+            None => SetupError(format!("the game needs the pack {}", A::NAME)),
+        })
     }
 
     /// The bytes of the last asset with this file name.

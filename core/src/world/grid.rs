@@ -6,7 +6,7 @@ use core::ops::{Index, IndexMut};
 use super::{Column, Invalid, Part, Rows, Track};
 use crate::{
     __private::column,
-    Fix32, Portable, Stored, Vec2,
+    Fix32, Portable, Rolls, Stored, Vec2,
     limits::MAX_ROWS,
     schema::{PartInfo, PartKind, Registry},
 };
@@ -45,6 +45,12 @@ impl Cell {
         Self::new(self.x.saturating_add(dx), self.y.saturating_add(dy))
     }
 
+    /// The four cells that share a side with this one: east, south, west and north.
+    #[inline]
+    pub const fn neighbours(self) -> [Self; 4] {
+        [self.offset(1, 0), self.offset(0, 1), self.offset(-1, 0), self.offset(0, -1)]
+    }
+
     /// This cell's position among those of a `width` × `height` grid, row by row.
     #[inline]
     pub(crate) fn index(self, width: u32, height: u32) -> Option<usize> {
@@ -62,6 +68,10 @@ impl Cell {
 /// walls[Cell::new(3, 1)] = true;
 /// assert_eq!(walls.get(Cell::new(3, 1)), Some(true));
 /// assert_eq!(walls.get(Cell::new(-1, 0)), None);
+/// assert_eq!(Cell::new(0, 3).neighbours().map(|cell| walls.contains(cell)), [true, false, false, true]);
+///
+/// assert_eq!(Grid::from_tiles(2, 2, &[1, 2, 3, 4]).unwrap()[Cell::new(0, 1)], 3);
+/// assert!(Grid::from_tiles(2, 2, &[1, 2, 3]).is_none());
 /// ```
 pub struct Grid<T> {
     /// Width, then height.
@@ -91,6 +101,23 @@ impl<T: Stored> Grid<T> {
         grid.size.reveal();
         grid.cells.reveal();
         grid
+    }
+
+    /// A grid of these tiles, row by row, unless they are not `width` × `height`.
+    pub fn from_tiles(width: u32, height: u32, tiles: &[T]) -> Option<Self> {
+        let tile = |cell: Cell| tiles[cell.y as usize * width as usize + cell.x as usize];
+        (cell_count(width, height) == Some(tiles.len())).then(|| Self::from_fn(width, height, tile))
+    }
+
+    /// Whether a cell is on the grid.
+    #[inline]
+    pub fn contains(&self, cell: Cell) -> bool {
+        cell.index(self.width(), self.height()).is_some()
+    }
+
+    /// A cell of the grid, each as likely as any other. On an empty grid it is off the grid.
+    pub fn any_cell(&self, rolls: &mut Rolls) -> Cell {
+        Cell::new(rolls.below(self.width()) as i32, rolls.below(self.height()) as i32)
     }
 
     /// The number of columns.

@@ -5,7 +5,10 @@ use alloc::{
     vec,
     vec::Vec,
 };
-use core::{fmt, mem, ops::Deref};
+use core::{
+    fmt, mem,
+    ops::{Deref, Index, IndexMut},
+};
 
 use super::{Invalid, Part, Place, Track};
 use crate::{
@@ -153,6 +156,20 @@ impl<K, V> Deref for Map<K, V> {
 
     fn deref(&self) -> &BTreeMap<K, V> {
         &self.entries
+    }
+}
+
+impl<K: Ord, V> Index<&K> for Map<K, V> {
+    type Output = V;
+
+    fn index(&self, key: &K) -> &V {
+        &self.entries[key]
+    }
+}
+
+impl<K: Portable + Ord + Clone, V: Portable + Clone> IndexMut<&K> for Map<K, V> {
+    fn index_mut(&mut self, key: &K) -> &mut V {
+        self.get_mut(key).expect("the key is in the map")
     }
 }
 

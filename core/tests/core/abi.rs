@@ -33,7 +33,7 @@ fn transcript(simulation: &mut dyn Simulation) -> Vec<Result<String, Fault>> {
             shown(simulation.use_packs(&[map[..if seats == 2 { map.len() } else { 9 }].into()])),
             shown(simulation.seat_options(&Setup::new(1, seats))),
             shown(simulation.start(&Setup::new(1, seats))),
-            shown(simulation.change_seat(SeatChange { seat: Seat(1), holder: Holder::Ai })),
+            shown(simulation.change_seat(SeatChange::new(Seat(1), Holder::Ai))),
             shown(simulation.command(Seat(0), &[0])),
             shown(simulation.command(Seat(0), &[20])),
             shown(simulation.step()),

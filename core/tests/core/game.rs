@@ -63,8 +63,11 @@ impl Game for Duel {
         Ok(())
     }
 
+    fn change_seat(&mut self, change: SeatChange, turn: &mut Turn<News>) {
+        turn.emit(News::Changed(change));
+    }
+
     fn step(&mut self, turn: &mut Turn<News>) {
-        turn.seat_changes().iter().for_each(|&change| turn.emit(News::Changed(change)));
         turn.emit(News::Day(turn.date(), turn.seats().iter().map(|seat| seat.holder).collect()));
     }
 
@@ -113,7 +116,7 @@ fn events_come_once_in_order_and_not_from_a_turn_taken_back() {
     give(&mut engine, &[2u8, 3]);
     assert_eq!(news(&mut engine), [News::Scored(Seat(0), 2), News::Scored(Seat(0), 3), day(11, players)]);
     give(&mut engine, &[4u8]);
-    engine.change_seat(SeatChange { seat: Seat(1), holder: Holder::Ai }).unwrap();
+    engine.change_seat(SeatChange::new(Seat(1), Holder::Ai)).unwrap();
     engine.restore(1).unwrap();
     assert_eq!(news(&mut engine), [day(11, players)]);
     assert_eq!(news(&mut engine), [day(12, players)]);
@@ -137,12 +140,12 @@ fn a_refused_command_tells_why_and_leaves_no_trace() {
 #[test]
 fn an_ai_plays_a_seat_from_the_turn_of_the_change_until_it_is_taken_back() {
     let (mut engine, mut unchanged) = (duel(), duel());
-    let [to_ai, to_player] = [Holder::Ai, Holder::Player].map(|holder| SeatChange { seat: Seat(1), holder });
+    let [to_ai, to_player] = [Holder::Ai, Holder::Player].map(|holder| SeatChange::new(Seat(1), holder));
     let mixed = [Holder::Player, Holder::Ai];
     engine.change_seat(to_ai).unwrap();
     assert_eq!(engine.print(0), unchanged.print(0));
     give(&mut engine, &[5u8]);
-    let first = [News::Scored(Seat(0), 5), News::Scored(Seat(1), 1), News::Changed(to_ai), day(11, mixed)];
+    let first = [News::Changed(to_ai), News::Scored(Seat(0), 5), News::Scored(Seat(1), 1), day(11, mixed)];
     assert_eq!(news(&mut engine), first);
 
     let mut loaded = Engine::<Duel>::new();
@@ -154,7 +157,7 @@ fn an_ai_plays_a_seat_from_the_turn_of_the_change_until_it_is_taken_back() {
     }
     engine.restore(0).unwrap();
     assert_eq!((engine.step(), engine.print(1)), (unchanged.step(), unchanged.print(1)));
-    fails_with(engine.change_seat(SeatChange { seat: Seat(2), holder: Holder::Ai }), "there is no seat 2");
+    fails_with(engine.change_seat(SeatChange::new(Seat(2), Holder::Ai)), "there is no seat 2");
 }
 
 #[test]
@@ -163,7 +166,7 @@ fn a_step_reports_the_outcome_and_the_speed_condition() {
     give(&mut engine, &[9u8]);
     let stepped = engine.step().unwrap();
     assert_eq!((stepped.outcome, stepped.caps_speed), (None, false));
-    engine.change_seat(SeatChange { seat: Seat(1), holder: Holder::Empty }).unwrap();
+    engine.change_seat(SeatChange::new(Seat(1), Holder::Empty)).unwrap();
     give(&mut engine, &[1u8]);
     let stepped = engine.step().unwrap();
     assert_eq!((stepped.outcome, stepped.caps_speed), (Some(Outcome::won_by([Seat(0)])), true));
@@ -232,4 +235,56 @@ fn a_bad_setup_says_what_is_valid_and_leaves_the_old_match() {
     assert_eq!(engine.print(0), print);
     engine.start(&Setup::new(1, 2).with_rule("goal", 10)).unwrap();
     assert_eq!(engine.print(0), print, "a default that is spelled out is the same match");
+}
+
+#[derive(World, Default)]
+struct Rounds {
+    moves: Value<u16>,
+}
+
+impl Game for Rounds {
+    const NAME: &str = "rounds";
+    type Command = ();
+    type Event = Seat;
+
+    fn start(_: &Setup) -> Result<Self, SetupError> {
+        Ok(Self::default())
+    }
+
+    fn command(&mut self, seat: Seat, (): (), turn: &mut Turn<Seat>) -> Result<(), Refusal> {
+        self.mover().filter(|&mover| mover == seat).ok_or("wait")?;
+        *self.moves += 1;
+        turn.emit(seat);
+        Ok(())
+    }
+
+    fn suggest(&self, _: Seat, _: &Turn<Seat>) -> Vec<()> {
+        vec![()]
+    }
+
+    fn mover(&self) -> Option<Seat> {
+        Some(Seat(*self.moves % 3))
+    }
+
+    fn outcome(&self) -> Option<Outcome> {
+        (*self.moves > 3).then(|| Outcome::won_by([]))
+    }
+}
+
+#[test]
+fn seats_that_take_turns_move_one_in_a_turn_and_an_ai_keeps_the_match_busy() {
+    let (mut engine, mut setup) = (Engine::<Rounds>::new(), Setup::new(1, 3));
+    setup.seats[1..].iter_mut().for_each(|seat| seat.holder = Holder::Ai);
+    engine.start(&setup).unwrap();
+    engine.keep_checkpoints(Retention::turns(4)).unwrap();
+    let turn = |engine: &mut Engine<Rounds>, commands: usize| {
+        (0..commands).for_each(|_| _ = engine.command(Seat(0), &[]).unwrap());
+        (engine.step().unwrap().events.concat(), engine.is_busy().unwrap())
+    };
+    assert_eq!([0, 1].map(|commands| turn(&mut engine, commands)), [(vec![], false), (vec![0], true)]);
+    // A command that is refused does not hold the AI up.
+    assert_eq!([1, 0].map(|commands| turn(&mut engine, commands)), [(vec![1], true), (vec![2], false)]);
+    engine.command(Seat(0), &[]).unwrap();
+    engine.restore(2).unwrap();
+    assert_eq!([0, 0, 1].map(|commands| turn(&mut engine, commands).1), [true, false, false]);
 }

@@ -220,3 +220,52 @@ fn damaged_packs_never_panic() {
         }
     });
 }
+
+struct Level(u8);
+
+impl pack::Asset for Level {
+    const NAME: &str = "level";
+
+    fn parse(bytes: &[u8]) -> Result<Self, String> {
+        bytes.first().map(|&size| Self(size)).ok_or("it is empty".into())
+    }
+}
+
+#[derive(World)]
+struct Maze {
+    size: Value<u8>,
+}
+
+impl Game for Maze {
+    const NAME: &str = "maze";
+    type Command = ();
+    type Event = ();
+
+    fn packs(intake: &mut Intake) {
+        intake.asset::<Level>();
+    }
+
+    fn start(setup: &Setup) -> Result<Self, SetupError> {
+        Ok(Self { size: Value::new(setup.packs().get::<Level>()?.0) })
+    }
+
+    fn command(&mut self, _: Seat, (): (), _: &mut Turn) -> Result<(), Refusal> {
+        Ok(())
+    }
+
+    fn queries(queries: &mut Queries<Self>) {
+        queries.add_with_packs("level", |_, packs, _, (): ()| packs.get::<Level>().unwrap().0);
+    }
+}
+
+#[test]
+fn an_asset_is_parsed_as_it_is_loaded_and_queries_read_that_of_the_match() {
+    let asset = |name: &str, bytes: &[u8]| Content::Asset { name: name.into(), bytes: bytes.into() }.to_pack();
+    let mut engine = Engine::<Maze>::new();
+    fails_with(engine.start(&Setup::new(1, 1)), "the game needs the pack level");
+    fails_with(engine.use_packs(&[asset("level", &[])]), "it is empty");
+    engine.use_packs(&[asset("level", &[3]), asset("level", &[5]), asset("other", &[])]).unwrap();
+    engine.start(&Setup::new(1, 1)).unwrap();
+    engine.use_packs(&[asset("level", &[7])]).unwrap();
+    assert_eq!((*engine.world().unwrap().size, engine.query("level", Seat(0), &[])), (5, Ok(vec![5])));
+}

@@ -151,7 +151,7 @@ fn nothing_survives_from_one_match_to_another() {
     let mut reused = lab(40, 3);
     for (setup, prints) in setups.iter().zip(&alone) {
         give(&mut reused, &[Edit::Spawn(2)]);
-        reused.change_seat(SeatChange { seat: Seat(0), holder: Holder::Ai }).unwrap();
+        reused.change_seat(SeatChange::new(Seat(0), Holder::Ai)).unwrap();
         reused.start(setup).unwrap();
         assert_eq!(run(&mut reused, 6), *prints);
     }

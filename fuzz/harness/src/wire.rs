@@ -210,7 +210,7 @@ fn take(step: Step, number: u8, bytes: &[u8], net: &mut Net, raws: &mut [Option<
         (Step::Control, Some(who)) => _ = Control::from_bytes(bytes).map(|control| net[who].client.control(control)),
         (Step::Command, Some(who)) => _ = net[who].client.send(bytes.into()),
         (Step::Say, Some(who)) => {
-            _ = (net[who].client.say(None, Talk::Opaque(bytes.into())), net[who].client.ask_gauges());
+            _ = (net[who].client.say(None, Talk::Signal(bytes.into())), net[who].client.ask_gauges());
         }
         (Step::Ask, Some(who)) => _ = net[who].client.ask("hp", bytes.into()),
         (Step::Hold, _) => net.call(0, ROOM, |room, now| room.hold(now, has(1).then(|| "held".into()))),

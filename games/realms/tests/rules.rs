@@ -226,7 +226,7 @@ fn only_a_war_between_players_caps_the_speed() {
     assert!(!game.0.step().unwrap().caps_speed);
     game.order(0, Command::DeclareWar { on: 1 });
     assert!(game.0.step().unwrap().caps_speed);
-    game.0.change_seat(SeatChange { seat: Seat(1), holder: Holder::Ai }).unwrap();
+    game.0.change_seat(SeatChange::new(Seat(1), Holder::Ai)).unwrap();
     assert!(!game.0.step().unwrap().caps_speed);
 }
 

@@ -30,7 +30,7 @@ fn lobby(Lobby { id, plan, you, host, seats, refereed, .. }: &Lobby) -> JsValue 
 fn said(page: &mut Page, Said { seat, name, private, talk, .. }: &Said) -> JsValue {
     let (text, bytes) = match talk {
         Talk::Chat(text) => (Some(text), None),
-        Talk::Opaque(bytes) => (None, Some(page.bytes(bytes))),
+        Talk::Signal(bytes) => (None, Some(page.bytes(bytes))),
         _ => (None, None),
     };
     object! { seat, name, private, text, bytes }

@@ -47,7 +47,7 @@ impl Gauges {
             _ = client.ask_gauges();
             let per_second = |bytes: u64| (bytes as f64 / (now - then).as_secs_f64()).round();
             let seats = self.seats.iter().map(|gauge| {
-                object! { seat: gauge.seat, roundTrip: f64::from(gauge.round_trip) / 1000.0, lag: gauge.lag }
+                object! { seat: gauge.seat, roundTrip: f64::from(gauge.round_trip_micros) / 1000.0, lag: gauge.lag_turns }
             });
             let reading = object! {
                 turn, ahead: shown.saturating_sub(turn), print: self.print, agreed: client.agreed(),

@@ -130,7 +130,7 @@ impl Play for Live {
             "corrupt" => return spot::corrupt(&mut self.client, &page.game, arguments).map(Some),
             "control" => self.client.control(control(arguments)?)?,
             "chat" => self.client.say(to()?, Talk::Chat(text(arguments, "text")?))?,
-            "signal" => self.client.say(to()?, Talk::Opaque(read("bytes", &arguments["bytes"])?))?,
+            "signal" => self.client.say(to()?, Talk::Signal(read("bytes", &arguments["bytes"])?))?,
             "predict" => prediction(arguments).map(|(window, delay)| self.client.set_predict(window, delay))?,
             "leave" => self.client.leave(),
             "gauges" => self.gauges.switch(arguments["on"] == true, &self.client, now()),

@@ -108,14 +108,14 @@ pub enum Talk {
     /// A line of text.
     Chat(String),
     /// Bytes that only the game's clients read, such as a map ping.
-    Opaque(Vec<u8>),
+    Signal(Vec<u8>),
 }
 
 impl Talk {
     pub(crate) fn len(&self) -> usize {
         match self {
             Self::Chat(text) => text.len(),
-            Self::Opaque(bytes) => bytes.len(),
+            Self::Signal(bytes) => bytes.len(),
         }
     }
 }
@@ -187,9 +187,9 @@ pub struct Gauge {
     /// The seat.
     pub seat: Seat,
     /// Its round trip to the relay, in microseconds; 0 before it is known.
-    pub round_trip: u32,
+    pub round_trip_micros: u32,
     /// By how many turns its last print trails the last one that it could have sent.
-    pub lag: u32,
+    pub lag_turns: u32,
 }
 
 /// Chat or a message, as it arrives.

@@ -77,7 +77,10 @@ impl Order {
             let key = Key::Asset(digest.parse().map_err(|_| unknown())?);
             pins.push(catalog.pin(key));
             let bytes = if catalog.has(key)? { catalog.get(key)? } else { None }.ok_or_else(unknown)?;
-            packs.push((name, bytes));
+            // The list that `phalanx pack` gives has the game's own too.
+            if offer.packs().all(|(_, own)| own != bytes) {
+                packs.push((name, bytes));
+            }
         }
         let (game, options) =
             (admin.describe)(offer.module(), &packs, &setup).map_err(|fault| Problem::bad(fault.to_string()))?;

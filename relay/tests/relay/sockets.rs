@@ -189,7 +189,7 @@ fn conversation(rolls: &mut Rolls) -> (Vec<Vec<u8>>, Vec<Vec<u8>>, Vec<u8>) {
         // Around each size at which the length takes more bytes.
         let skipped = filler([1, 124, 1020, 65_534][rolls.below(4) as usize] + rolls.below(4) as usize);
         let opaque = random(rolls, 1025);
-        for message in [skipped, Up::Say(None, Talk::Opaque(opaque.clone())).to_bytes()] {
+        for message in [skipped, Up::Say(None, Talk::Signal(opaque.clone())).to_bytes()] {
             let (mut rest, mut kind, mut last) = (&message[..], Data::Binary, false);
             while !last {
                 last = rolls.chance(1, 2);
@@ -246,7 +246,7 @@ fn any_fragments_and_cuts_give_the_same_messages_and_damage_ends_only_its_own_li
         while let Ok(message) = bare.0.read() {
             match (&message, wire::decode(&message.clone().into_data())) {
                 (Message::Pong(payload), _) => pongs.push(payload.to_vec()),
-                (Message::Binary(_), Ok(Some(Down::Said(Said { talk: Talk::Opaque(bytes), .. })))) => heard.push(bytes),
+                (Message::Binary(_), Ok(Some(Down::Said(Said { talk: Talk::Signal(bytes), .. })))) => heard.push(bytes),
                 _ => {}
             }
         }

@@ -199,11 +199,13 @@ impl Crate {
         let mut flags = OsString::from("-Ctarget-feature=+simd128");
         let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from);
         let cargo_home = cargo_home.or_else(|| Some(env::home_dir()?.join(".cargo")));
-        // The last match wins, and a workspace can lie inside cargo's home.
+        // Cargo names a workspace's own files by relative paths. Naming it here would only make the games that share a
+        // target folder rebuild each other's dependencies.
         let core = self.package["dependencies"].as_array().into_iter().flatten().find(|it| it["name"] == CORE);
         let engine = core.and_then(|core| Some(Path::new(core["path"].as_str()?).parent()?.to_owned()));
         let engine = engine.filter(|engine| !engine.starts_with(&self.workspace));
-        for (from, to) in [(cargo_home, "=/cargo"), (engine, "=/phalanx"), (Some(self.workspace.clone()), "=")] {
+        for (from, to) in [(cargo_home, "=/cargo"), (engine, "=/phalanx"), (Some(self.target_dir.clone()), "=/target")]
+        {
             if let Some(from) = from {
                 flags.extend(["\x1f--remap-path-prefix=".as_ref(), from.as_os_str(), to.as_ref()]);
             }

@@ -1,4 +1,5 @@
-//! [`SelfTest`] runs the trials of `phalanx check` from a game's own tests. The rest of this crate is the work behind
+//! [`SelfTest`] runs the trials of `phalanx check` from a game's own tests, and starts a [`TestMatch`] for
+//! tests of its rules. The rest of this crate is the work behind
 //! the offline commands of `phalanx`, and is not for other programs.
 
 #[doc(hidden)]
@@ -10,6 +11,7 @@ pub mod native;
 mod offline;
 mod script;
 mod self_test;
+mod test_match;
 mod typescript;
 #[cfg(feature = "verify")]
 #[doc(hidden)]
@@ -18,12 +20,15 @@ pub mod verify;
 use phalanx_core::{DecodeError, Fault};
 use phalanx_netcode::file;
 
-pub use self::self_test::{Failure, SelfTest};
 #[doc(hidden)]
 pub use self::{
     offline::{OfflineMatch, Played},
     script::{Input, Kind, Script, Tally, improvise},
     typescript::declarations,
+};
+pub use self::{
+    self_test::{Failure, SelfTest},
+    test_match::TestMatch,
 };
 
 /// The differing fields that a finding names. The first mostly leads to the cause, and a few more show a pattern.

@@ -57,10 +57,15 @@ impl Process {
         // Only a thread can wait on a pipe while another keeps the time.
         thread::Builder::new().spawn(move || {
             let mut output = BufReader::new(output);
+            answered.send(read_answer(&mut output).ok()?).ok()?;
             let mut ask = |call: Vec<u8>| input.write_all(&call).and_then(|()| read_answer(&mut output)).ok();
             asked.into_iter().try_for_each(|call| answered.send(ask(call)?).ok())
         })?;
-        Ok(process)
+        match process.answers.recv_timeout(time_limit) {
+            Ok((3, version)) if version == abi::VERSION.to_le_bytes() => Ok(process),
+            Ok(_) => Err(io::Error::other(format!("its engine has another ABI than version {}", abi::VERSION))),
+            Err(_) => Err(io::Error::other("it gave no answer; does its crate call `export_game!`?")),
+        }
     }
 }
 

@@ -2,14 +2,16 @@
 
 use std::{fmt, path::PathBuf};
 
-use phalanx_core::{Engine, Fault, Game, Print, Setup, Simulation};
+use phalanx_core::{Engine, Fault, Game, Print, Setup, Simulation, pack::Content};
 use phalanx_netcode::{Digest, GameId, Header};
 use phalanx_pack::Manifest;
 
 use crate::{
-    Script,
+    Script, TestMatch,
     check::{Checker, Trial, Verdict},
 };
+
+type Tried<T> = Result<T, Box<dyn std::error::Error>>;
 
 /// Plays a linked game in each way in which the clients of one match differ, none of which may show in its world.
 ///
@@ -21,8 +23,9 @@ use crate::{
 /// # Ok(()) }
 /// ```
 #[must_use]
-pub struct SelfTest {
-    make: Box<dyn Fn() -> Box<dyn Simulation>>,
+pub struct SelfTest<S> {
+    make: Box<dyn Fn() -> S>,
+    assets: Vec<Vec<u8>>,
     folder: PathBuf,
     seed: u64,
     turns: u64,
@@ -35,22 +38,45 @@ pub struct SelfTest {
 #[error("{0}")]
 pub struct Failure(String);
 
+impl Failure {
+    fn of(problem: impl ToString) -> Self {
+        Self(problem.to_string())
+    }
+}
+
 impl fmt::Debug for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }
 }
 
-impl SelfTest {
+impl SelfTest<()> {
     /// A test of 200 turns with seed 1.
-    pub fn of<G: Game>() -> Self {
-        Self::of_simulation(Engine::<G>::new)
+    pub fn of<G: Game>() -> SelfTest<Engine<G>> {
+        SelfTest::of_simulation(Engine::new)
+    }
+}
+
+impl<G: Game> SelfTest<Engine<G>> {
+    /// In place of the trials, starts the match for a test to play by hand.
+    pub fn start(&self) -> Result<TestMatch<G>, Failure> {
+        let (mut engine, _, setup) = self.prepare().map_err(Failure::of)?;
+        engine.start(&setup).map_err(Failure::of)?;
+        Ok(TestMatch::new(engine, setup.first_turn - 1))
+    }
+}
+
+impl<S: Simulation + 'static> SelfTest<S> {
+    /// A test of a simulation of your own, of which `make` gives fresh ones.
+    pub fn of_simulation(make: impl Fn() -> S + 'static) -> Self {
+        let (assets, folder, rules) = Default::default();
+        Self { make: Box::new(make), assets, folder, seed: 1, turns: 200, seats: None, rules }
     }
 
-    /// The same for a simulation of your own, of which `make` gives fresh ones.
-    pub fn of_simulation<S: Simulation + 'static>(make: impl Fn() -> S + 'static) -> Self {
-        let make = Box::new(move || Box::new(make()) as Box<dyn Simulation>);
-        Self { make, folder: PathBuf::new(), seed: 1, turns: 200, seats: None, rules: Vec::new() }
+    /// Loads an asset after the game's own packs, and so in place of one of its name.
+    pub fn asset(mut self, name: &str, bytes: &[u8]) -> Self {
+        self.assets.push(Content::Asset { name: name.into(), bytes: bytes.into() }.to_pack());
+        self
     }
 
     /// Takes the `phalanx.toml` of another folder.
@@ -82,20 +108,27 @@ impl SelfTest {
     /// Runs every trial, and returns the last turn's print. A failure names the trial, the turn, the fields and the
     /// likely cause. A panic of the game's is not caught.
     pub fn run(&self) -> Result<Print, Failure> {
-        self.try_run().map_err(|error| Failure(error.to_string()))
+        self.try_run().map_err(Failure::of)
     }
 
-    fn try_run(&self) -> Result<Print, Box<dyn std::error::Error>> {
+    /// An instance with the packs, those packs, and the setup.
+    fn prepare(&self) -> Tried<(S, Vec<Vec<u8>>, Setup)> {
         let (manifest, mut game) = (Manifest::of(&self.folder)?, (self.make)());
-        let packs = Vec::from_iter(phalanx_pack::load(&manifest.packs, &mut game)?.into_iter().map(|pack| pack.bytes));
-        let description = game.describe()?;
+        let own = phalanx_pack::load(&manifest.packs, &mut game)?.into_iter().map(|pack| pack.bytes);
+        let (packs, description) = (Vec::from_iter(own.chain(self.assets.clone())), game.describe()?);
+        game.use_packs(&packs)?;
         let mut setup = Setup::new(self.seed, self.seats.or(manifest.seats).unwrap_or(description.usual_seats()));
         setup.rules = manifest.rules.into_iter().chain(self.rules.clone()).collect();
-        let header = Header::offline(GameId::new(&description, Digest::of(&[])), setup.checked(&description)?);
+        Ok((game, packs, setup.checked(&description)?))
+    }
+
+    fn try_run(&self) -> Tried<Print> {
+        let (mut game, packs, setup) = self.prepare()?;
+        let header = Header::offline(GameId::new(&game.describe()?, Digest::of(&[])), setup);
         let script = Script::seeded(&mut game, header, self.turns)?;
         let fresh = || -> Result<_, Fault> {
             let mut game = (self.make)();
-            game.use_packs(&packs).map(|()| game)
+            game.use_packs(&packs).map(|()| Box::new(game) as Box<dyn Simulation>)
         };
         let checker = Checker::new(&fresh, script)?;
         for trial in Trial::ALL {

@@ -39,6 +39,7 @@ pub fn declarations(game: &Description) -> String {
     let members = [
         ("command", writer.shape(&game.command, GIVEN)),
         ("event", writer.shape(&game.event, GOT)),
+        ("data", game.data.as_ref().map_or("undefined".into(), |shape| writer.shape(shape, GOT))),
         ("queries", block(queries, 1)),
         ("tables", parts(|kind| matches!(kind, PartKind::Table(_)))),
         ("grids", parts(|kind| *kind == PartKind::Grid)),

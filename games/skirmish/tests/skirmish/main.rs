@@ -40,7 +40,7 @@ impl Match {
 
     /// Hands these seats to the computer player.
     fn with_ai(mut self, seats: std::ops::Range<u16>) -> Self {
-        seats.for_each(|seat| self.engine.change_seat(SeatChange { seat: Seat(seat), holder: Holder::Ai }).unwrap());
+        seats.for_each(|seat| self.engine.change_seat(SeatChange::new(Seat(seat), Holder::Ai)).unwrap());
         self
     }
 

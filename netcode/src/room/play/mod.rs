@@ -9,7 +9,7 @@ mod thin;
 mod turns;
 
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     sync::Arc,
     time::Duration,
 };
@@ -38,6 +38,8 @@ const BLAME_TIME: Duration = Duration::from_secs(1);
 pub(super) struct Play {
     pub chronicle: Chronicle,
     players: Vec<Player>,
+    /// The seats whose last claim is by somebody who has not played them yet.
+    newcomers: BTreeSet<Seat>,
     feeds: BTreeMap<Link, Feed>,
     depot: Depot,
     court: Court,
@@ -131,6 +133,7 @@ impl Play {
     fn new(now: Duration, chronicle: Chronicle) -> Self {
         Self {
             players: chronicle.ledger().seats.iter().map(|_| Player::default()).collect(),
+            newcomers: BTreeSet::new(),
             feeds: BTreeMap::new(),
             depot: Depot::new(&chronicle),
             court: Court::default(),
@@ -280,7 +283,11 @@ impl Play {
             let due = feed.reported.map_or(0, |turn| {
                 self.ledger().turn + 1 - self.settings().next_print(turn).min(self.ledger().turn + 1)
             });
-            Some(Gauge { seat, round_trip: member.round_trip_micros(), lag: due.try_into().unwrap_or(u32::MAX) })
+            Some(Gauge {
+                seat,
+                round_trip_micros: member.round_trip_micros(),
+                lag_turns: due.try_into().unwrap_or(u32::MAX),
+            })
         };
         (0..).map(Seat).zip(&self.players).filter_map(gauge).collect()
     }

@@ -98,6 +98,10 @@ impl Play {
                 let password = join.wish.seat_password.as_ref();
                 // Whoever comes by a seat's password is that seat's player still.
                 let stranger = newcomer && !secrets.guards(seat);
+                // So is one who comes by a ticket for its account.
+                if stranger && pass.as_ref().and_then(|pass| secrets.seat_of(pass)) != Some(seat) {
+                    self.newcomers.insert(seat);
+                }
                 let unowned =
                     secrets.account(seat).is_none() && pass.as_ref().is_some_and(|it| secrets.seat_of(it).is_none());
                 let account = (stranger || unowned) && secrets.set_account(seat, pass.as_ref());
@@ -156,6 +160,7 @@ impl Play {
         let player = &mut self.players[seat.index()];
         (player.awaited, player.voter) = (true, true);
         self.hand_over(seat, Holder::Player, links);
+        self.newcomers.remove(&seat);
     }
 
     pub(super) fn leave(&mut self, now: Duration, link: Link, links: &mut Links) {
@@ -196,7 +201,9 @@ impl Play {
     fn hand_over(&mut self, seat: Seat, holder: Holder, links: &mut Links) {
         self.players[seat.index()].expires = None;
         if self.ledger().seats[seat.index()].holder != holder {
-            self.append(Entry::Seat(SeatChange { seat, holder }), links);
+            let is_back = holder == Holder::Player && !self.newcomers.contains(&seat);
+            let change = if is_back { SeatChange::back(seat) } else { SeatChange::new(seat, holder) };
+            self.append(Entry::Seat(change), links);
         }
         if self.ledger().seats[seat.index()].away {
             self.append(Entry::Away(seat, false), links);

@@ -77,7 +77,9 @@ fn half_open_and_closing_links_are_survived_in_lobby_pause_and_play() {
 #[test]
 fn a_client_comes_back_by_itself_and_loses_no_command() {
     for patience in [Patience::Unlimited, Patience::Turns(0), Patience::Turns(4)] {
-        for (outage, changes) in [(5, vec![]), (40, vec![handed(1, Holder::Ai), handed(1, Holder::Player)])] {
+        for (outage, changes) in
+            [(5, vec![]), (40, vec![handed(1, Holder::Ai), Entry::Seat(phalanx_core::SeatChange::back(Seat(1)))])]
+        {
             let (mut net, [a, b]) = playing(|settings| settings.patience = patience);
             let mut orders = Orders::default();
             orders.give(&mut net, &[a, b], secs(1));

@@ -228,6 +228,13 @@ fn a_drop_in_room_starts_at_once_and_players_come_and_go() {
     let [d, e] = [net.join(), net.join()];
     assert_eq!((longest_gap(&mut net, a, secs(2)), holders(&net)), (ms(50), [Holder::Player; 2]));
     assert_eq!([d, e].map(|who| net[who].seat()), [Seat(1), Seat(2)]);
+    net.crash(e);
+    net.run_for(secs(2));
+    net.restart(e);
+    net.run_for(secs(2));
+    let changes = net[a].entries().into_iter().filter_map(|entry| entry.1.seat_change());
+    let arrivals = changes.filter(|change| change.holder == Holder::Player).map(|change| change.returning);
+    assert_eq!(Vec::from_iter(arrivals), [false, false, false, false, true]);
     assert_sound(&mut net, 0);
 }
 

@@ -244,7 +244,7 @@ fn talk_goes_to_all_or_to_chosen_seats_and_not_into_the_stream() {
                 ask(&mut net, a, Control::Begin);
             }
             net.run_for(secs(1));
-            let (chat, ping) = (Talk::Chat("<b>hello</b>".into()), Talk::Opaque(vec![0, 255, 7]));
+            let (chat, ping) = (Talk::Chat("<b>hello</b>".into()), Talk::Signal(vec![0, 255, 7]));
             if talks {
                 for to in [None, Some(vec![Seat(2)])] {
                     net[b].client.say(to.clone(), chat.clone()).unwrap();

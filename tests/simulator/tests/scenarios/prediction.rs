@@ -243,8 +243,8 @@ fn gauges_give_each_seats_round_trip_and_lag() {
     net.run_for(ms(200));
     let gauges = net[quick].events.iter().find_map(|event| if let Event::Gauges(it) = event { Some(it) } else { None });
     let [own, other] = gauges.unwrap()[..] else { panic!("{gauges:?}") };
-    assert_eq!((own.seat, own.round_trip, other.seat), (Seat(0), 150_000, Seat(1)));
-    assert!(own.lag <= 5 && other.lag >= 20, "{gauges:?}");
+    assert_eq!((own.seat, own.round_trip_micros, other.seat), (Seat(0), 150_000, Seat(1)));
+    assert!(own.lag_turns <= 5 && other.lag_turns >= 20, "{gauges:?}");
     let stats = net[quick].client.stats();
     assert_eq!((stats.sent, stats.received, stats.round_trip), (net[quick].sent.1, net[quick].received.1, ms(150)));
 }

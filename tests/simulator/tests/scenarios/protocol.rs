@@ -138,7 +138,7 @@ fn every_message(net: &Net) -> Vec<Up> {
         Up::Pong,
         Up::Leave,
         Up::Say(Some(vec![Seat(u16::MAX)]), Talk::Chat("hello".into())),
-        Up::Say(None, Talk::Opaque(vec![0; 2000])),
+        Up::Say(None, Talk::Signal(vec![0; 2000])),
         Up::More,
         Up::BadSnapshot,
         Up::Fetch(TOKEN),

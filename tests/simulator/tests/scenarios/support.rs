@@ -54,7 +54,7 @@ pub fn leave(net: &mut Net, players: &[Who]) {
 
 /// The entry by which a seat changes hands.
 pub fn handed(seat: u16, holder: Holder) -> Entry {
-    Entry::Seat(SeatChange { seat: Seat(seat), holder })
+    Entry::Seat(SeatChange::new(Seat(seat), holder))
 }
 
 /// Readings of a client's events.

@@ -77,6 +77,15 @@ impl<'a> Checker<'a> {
         self.stride
     }
 
+    /// The turn on which the plain run had an outcome, if it had one.
+    pub fn decided(&self) -> Option<u64> {
+        self.plain
+            .iter()
+            .map(|seen| &seen.stepped)
+            .find(|stepped| stepped.outcome.is_some())
+            .map(|stepped| stepped.turn)
+    }
+
     /// The commands of the plain run.
     pub fn tally(&self) -> Tally {
         let mut tally = Tally::new(&self.game);

@@ -119,7 +119,7 @@ impl From<Trial> for Way<'_> {
 #[derive(PartialEq)]
 pub(super) struct Seen {
     pub refusals: Vec<Option<Refusal>>,
-    stepped: Stepped,
+    pub stepped: Stepped,
     pub print: Print,
 }
 

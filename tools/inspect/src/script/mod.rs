@@ -54,6 +54,7 @@ impl Input {
             Self::Command(seat, bytes) => {
                 format!("seat {seat} gives {}", crate::check::show(game, &game.command, bytes))
             }
+            Self::Seat(change) if change.returning => format!("the player of seat {} comes back", change.seat),
             Self::Seat(change) => format!("seat {} goes to {:?}", change.seat, change.holder),
         }
     }
@@ -184,7 +185,9 @@ impl Author<'_> {
         if let Some(&(_, holder)) = HANDOVERS.iter().find(|(when, _)| count % HANDOVER_EVERY == *when) {
             let seat = Seat(self.holders.len() as u16 - 1);
             self.holders[seat.index()] = holder;
-            inputs.push(Input::Seat(SeatChange { seat, holder }));
+            // In turn, the same player and another.
+            let is_back = holder == Holder::Player && (count / HANDOVER_EVERY).is_multiple_of(2);
+            inputs.push(Input::Seat(if is_back { SeatChange::back(seat) } else { SeatChange::new(seat, holder) }));
         }
         let players = (0..).map(Seat).zip(&self.holders).filter(|(_, holder)| **holder == Holder::Player);
         let (players, mut commands) = (Vec::from_iter(players.map(|(seat, _)| seat)), Vec::new());

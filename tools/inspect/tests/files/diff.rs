@@ -52,7 +52,7 @@ fn commands_that_part_first_are_shown_with_the_fields_that_they_change() {
 
     let idle = sparse().play(9).order(&Order::Sell(cow(99))).play(70).open();
     assert_eq!(parting(idle, sparse().play(70).open()), ((10, 10), Cause::Commands, Some(10), vec![]));
-    let left = sparse().play(9).enter(Entry::Seat(SeatChange { seat: Seat(1), holder: Holder::Empty })).play(70).open();
+    let left = sparse().play(9).enter(Entry::Seat(SeatChange::new(Seat(1), Holder::Empty))).play(70).open();
     assert_eq!(compare(left, sparse().play(70).open()).parting.unwrap().inputs, [vec!["seat 1 empty"], vec![]]);
 }
 

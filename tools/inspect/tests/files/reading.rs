@@ -44,7 +44,7 @@ fn a_seek_plays_as_few_turns_in_a_long_recording_as_in_a_short_one() {
 fn a_log_interleaves_commands_refusals_events_seats_and_prints() {
     let mut author = Author::new();
     author.play(9).order(&Order::Feed { cow: cow(77), hay: -2 }).command(vec![0xff, 0]);
-    let tenth = author.enter(Entry::Seat(SeatChange { seat: Seat(1), holder: Holder::Empty })).play(10).print();
+    let tenth = author.enter(Entry::Seat(SeatChange::new(Seat(1), Holder::Empty))).play(10).print();
     let eleventh = author.play(11).print();
     author.order(&Order::Sell(cow(2)));
     let (text, failure) = log(author.open(), 10..=u64::MAX, Style::Text);
