@@ -1,17 +1,17 @@
 //! `phalanx build`.
 
 use std::{
-    collections::BTreeSet,
     fs,
+    io::ErrorKind,
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use phalanx_core::schema::Description;
 use phalanx_netcode::Digest;
 use phalanx_relay::Offer;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     files::Replacement,
@@ -31,7 +31,7 @@ pub struct Arguments {
     /// The folder of the game's crate
     #[arg(default_value = ".")]
     dir: PathBuf,
-    /// Where to write [default: DIR/dist]
+    /// Where to write. Files of the same names are replaced [default: DIR/dist]
     #[arg(long, value_name = "FOLDER")]
     out: Option<PathBuf>,
 }
@@ -44,6 +44,8 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     warnings.lines().for_each(note);
     let (offer, name) = (&game.offer, game.offer.name());
     project::check_name(name)?;
+    let own = out.join("games").join(name);
+    ensure!(!lies_in(&arguments.dir, &own), "the pages would be written over the crate, in {}", own.display());
 
     write_types(&out, &description)?;
     write_site(&out, offer)?;
@@ -55,7 +57,10 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     let json = json!({ "game": name, "module": module.to_string_lossy(), "digest": digest, "bytes": bytes,
         "folder": folder.to_string() });
     output.result(&json, format_args!("built {}: {bytes} bytes, digest {digest}", module.display()))?;
-    note(format_args!("`phalanx serve --games {folder}` offers it online, and any static host for solo play."));
+    let referee = if offer.settings().thin_only { " --referee" } else { "" };
+    note(format_args!(
+        "`phalanx serve --games {folder}{referee}` offers it online, and any static host for solo play."
+    ));
     Ok(Status::Success)
 }
 
@@ -81,34 +86,26 @@ fn write_site(out: &Path, offer: &Offer) -> Result<()> {
     let files = Vec::from_iter(site.files());
     let own = Vec::from_iter(files.iter().filter_map(|(path, bytes)| Some((path.strip_prefix(&folder)?, bytes))));
     ensure!(own.iter().all(|(path, _)| *path != CARD), "{PAGES}/{CARD} has a name that the build needs for itself");
-    // So that the card changes with any page, and a relay need watch nothing else.
-    let digests = String::from_iter(own.iter().map(|(path, bytes)| format!("{path}\0{}", Digest::of(bytes))));
-    listing["pages"] = Digest::of(digests.as_bytes()).to_string().into();
+    // By these the card changes with any page, so a relay need watch nothing else, and the next build knows its own.
+    listing["pages"] = own.iter().map(|&(path, bytes)| (path, Digest::of(bytes).to_string())).collect();
 
     let folder = out.join(&folder);
-    if folder.join(CARD).exists() {
-        let kept = own.iter().map(|&(path, _)| path).chain([CARD]).map(|path| folder.join(path)).collect();
-        remove_others(&folder, &kept).with_context(|| format!("cannot clear {}", folder.display()))?;
+    for path in pages_in(&folder).iter().filter(|&path| own.iter().all(|own| own.0 != path)) {
+        match fs::remove_file(folder.join(path)) {
+            Err(error) if error.kind() != ErrorKind::NotFound => bail!("cannot remove the old page {path}: {error}"),
+            _ => {}
+        }
     }
     site::write(out, files.iter().map(|(path, bytes)| (path.clone(), Bytes::clone(bytes))))?;
     fs::create_dir_all(&folder).with_context(|| format!("cannot write {}", folder.display()))?;
     Replacement::create(&folder.join(CARD))?.finish(format!("{listing:#}\n").as_bytes())
 }
 
-/// Removes the pages of an earlier build that this one lacks.
-fn remove_others(folder: &Path, kept: &BTreeSet<PathBuf>) -> std::io::Result<()> {
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        let path = entry.path();
-        if entry.file_type()?.is_dir() {
-            remove_others(&path, kept)?;
-            // It stays if it is still in use.
-            _ = fs::remove_dir(&path);
-        } else if !kept.contains(&path) {
-            fs::remove_file(&path)?;
-        }
-    }
-    Ok(())
+/// The pages that an earlier build wrote into a game's folder.
+fn pages_in(folder: &Path) -> Vec<String> {
+    let card = fs::read(folder.join(CARD)).ok().and_then(|card| serde_json::from_slice::<Value>(&card).ok());
+    let paths = card.iter().filter_map(|card| card["pages"].as_object()).flat_map(|pages| pages.keys().cloned());
+    paths.filter(|path| site::is_inner(path)).collect()
 }
 
 /// Whether a path, which need not exist yet, is in a folder or is that folder.

@@ -26,7 +26,7 @@ const MAX_NAME_BYTES: usize = 64;
 pub struct Built {
     pub game: Game,
     pub description: Description,
-    /// The files and folders that went into it. Some may lie outside its own folder.
+    /// The folders of the crates that went into it. Some may lie outside its own folder.
     pub sources: Vec<PathBuf>,
     /// What the compiler had to say.
     pub warnings: String,
@@ -67,6 +67,5 @@ pub fn build(dir: &Path) -> Result<Built> {
         offer = offer.with_pages(dir.join(PAGES))?;
     }
     (game.offer, game.source) = (offer, Some(dir.into()));
-    let sources = artifact.sources.into_iter().chain(manifest.packs).collect();
-    Ok(Built { game, description, sources, warnings: artifact.warnings })
+    Ok(Built { game, description, sources: artifact.sources, warnings: artifact.warnings })
 }

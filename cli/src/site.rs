@@ -50,12 +50,17 @@ pub fn main(Arguments { dir, contents }: &Arguments, output: Output) -> Result<S
 pub fn write<B: AsRef<[u8]>>(dir: &Path, files: impl IntoIterator<Item = (String, B)>) -> Result<(usize, usize)> {
     files.into_iter().try_fold((0, 0), |(files, size), (path, bytes)| {
         // A module's game chooses its name, which is part of its pages' paths.
-        ensure!(Path::new(&path).components().all(|part| matches!(part, Component::Normal(_))), "{path:?} is no path");
+        ensure!(is_inner(&path), "{path:?} is no path");
         let path = dir.join(path);
         let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, &bytes));
         written.with_context(|| format!("cannot write {}", path.display()))?;
         Ok((files + 1, size + bytes.as_ref().len()))
     })
+}
+
+/// Whether a path stays inside the folder that it is joined to.
+pub fn is_inner(path: &str) -> bool {
+    Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
 }
 
 /// The scripts of the JS API with their comments, which hold its types.

@@ -40,6 +40,7 @@ extern crate self as phalanx_core;
 pub mod abi;
 mod calendar;
 #[cfg(feature = "json")]
+#[doc(hidden)]
 pub mod compare;
 mod dice;
 mod engine;

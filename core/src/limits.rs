@@ -40,10 +40,12 @@ pub const MAX_PACK_DATA_BYTES: usize = 4 << 20;
 pub const MAX_PACK_DEPTH: usize = 16;
 
 /// Digits in a number of a data pack, written out without an exponent. The longest exact `Fix64` has 42.
+#[doc(hidden)]
 pub const MAX_NUMBER_DIGITS: usize = 100;
 
 /// Bytes in an asset's name: the most that common file systems allow.
 pub const MAX_ASSET_NAME_BYTES: usize = 255;
 
 /// Bytes of one value in a list of differences: enough to recognise it, and few enough for a report to fit a message.
+#[doc(hidden)]
 pub const MAX_SHOWN_BYTES: usize = 200;

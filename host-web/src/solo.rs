@@ -115,8 +115,12 @@ impl Solo {
             entries.extend(record.away.then_some(Entry::Away(seat, false)));
             entries.extend((seat != own && record.is_reserved()).then_some(Entry::Release(seat)));
             if (seat == own) != (record.holder == Holder::Player) {
-                let holder = if seat == own { Holder::Player } else { Holder::Ai };
-                entries.push(Entry::Seat(SeatChange::new(seat, holder)));
+                // Whoever takes over wants the seat as it stands, not a newcomer's fresh start.
+                entries.push(Entry::Seat(if seat == own {
+                    SeatChange::back(seat)
+                } else {
+                    SeatChange::new(seat, Holder::Ai)
+                }));
             }
         }
         Ok(entries)

@@ -42,6 +42,8 @@ pub use self::{
     stream::{Claim, Command, Entry, Header, Pause, Speed},
     thin::Mirror,
 };
+#[doc(inline)]
+pub use phalanx_core::compare::Difference;
 // For the engine's own relay, hosts and tools.
 #[doc(hidden)]
 pub use self::{

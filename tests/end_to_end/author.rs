@@ -18,7 +18,7 @@ struct Project(PathBuf, #[expect(dead_code, reason = "it removes the folder")] T
 impl Project {
     fn new(name: &str) -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let folder = scratch.path().join("with a space").join(name);
+        let folder = scratch.path().join("with a space/games").join(name);
         phalanx("new").arg(&folder).finish().ok();
         Self(folder, scratch)
     }
@@ -97,8 +97,11 @@ fn a_relay_follows_each_build_and_keeps_what_old_matches_need() {
     project.phalanx(&bot).finish().ok();
 
     fs::remove_file(project.0.join("web/old.txt")).unwrap();
+    project.write("dist/games/followed/mine.txt", "not the build's");
     assert_eq!(project.phalanx("build --json").finish().json(), first);
     eventually("the page is gone", || (relay.get("/games/followed/old.txt").0 == 404).then_some(()));
+
+    assert!(dist.join("games/followed/mine.txt").exists());
 
     project.write("level.bin", "second");
     project.edit("src/lib.rs", "ratio(1, 4)", "ratio(1, 5)");
@@ -134,6 +137,7 @@ fn slips_in_a_project_are_named() {
     }
     project.write("phalanx.toml", "\u{feff}title = 'Zażółć'\r\n");
     project.phalanx("build --out web/site").finish().fails_with("lies among the game's pages");
+    project.phalanx("build --out ../..").finish().fails_with("written over the crate");
     project.phalanx("build web").finish().fails_with("web is no game's crate");
     project.phalanx("dev web").finish().fails_with("web is no game's crate");
     assert!(!project.0.join("dist").exists());

@@ -50,7 +50,10 @@ fn copy(from: &Path, to: &Path) {
 #[test]
 fn the_fixtures_are_as_they_were() {
     let sums = text("SHA256SUMS");
-    assert_eq!(Digest::of(sums.as_bytes()).to_string(), "6c8d6f81cbcf5d16e88b130f8b721381310e29a244eeace427c11d22023a46e6");
+    assert_eq!(
+        Digest::of(sums.as_bytes()).to_string(),
+        "6c8d6f81cbcf5d16e88b130f8b721381310e29a244eeace427c11d22023a46e6"
+    );
     for (digest, file) in sums.lines().map(|line| line.split_once("  ").unwrap()) {
         assert_eq!(Digest::of(&fs::read(frozen().join(file)).unwrap()).to_string(), digest, "{file}");
     }
@@ -99,7 +102,7 @@ fn a_relay_goes_on_from_the_data_folder() {
     relay.restart();
     let admin = |path: &str| relay.web().admin().get(&format!("/admin/rooms/{path}")).json(200);
     assert_eq!(["kept", "shut", "booked"].map(|room| admin(room)["state"].take()), ["stored", "closed", "booked"]);
-    assert_eq!(admin("won/results")[0]["winners"], json!([0]));
+    assert_eq!(admin("won/results")[0]["winners"], json!([{ "seat": 0, "name": "bot", "account": null }]));
 
     let bot = |flags: &str| run(&format!("bot {} --game {GAME} --prints {flags}", relay.url()));
     bot("--room kept --observe").finish().fails_with("password");

@@ -169,7 +169,8 @@ fn the_matches_of_a_relay_that_is_marked_down_go_on_on_the_other() {
         let flags = format!("--game minimal --seats 1 --rate 200 --prints --room {room}");
         let mut bot = Bot::of(&mut cluster.run("bot", &flags));
         bot.reach(20);
-        bots[cluster.home(&room)] = Some((room, bot));
+        let home = cluster.home(&room);
+        bots[home] = Some((room, bot));
         if bots.iter().all(Option::is_some) {
             break;
         }

@@ -7,6 +7,7 @@ use std::{net::SocketAddr, path::PathBuf, sync::Arc, thread};
 use anyhow::{Result, ensure};
 use phalanx_core::Holder;
 use phalanx_netcode::limits::MAX_SEATS;
+use phalanx_pack::Manifest;
 use phalanx_relay::{Offer, Relay, Site};
 use serde_json::{Value, json};
 
@@ -99,6 +100,8 @@ impl Session {
     fn run(mut self, mut watcher: Watcher, output: Output) -> Result<()> {
         loop {
             let is_first = self.now.is_none();
+            // A pack that is missing fails the build, and must still be waited for.
+            watcher.add(&Manifest::of(&self.arguments.dir).unwrap_or_default().packs);
             let built = project::build(&self.arguments.dir).inspect(|built| watcher.add(&built.sources));
             let error = built.and_then(|built| self.take(built)).err().map(|error| format!("{error:#}"));
             if let Some(Offered { offer, dev, .. }) = &mut self.now {

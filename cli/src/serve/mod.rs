@@ -30,6 +30,9 @@ pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7070";
 /// Open files beside one for each connection, download and room: syncs, and connections that are being refused.
 const SPARE_FILES: usize = 300;
 
+/// How often freed memory goes back to the system. Each time holds up allocations for a moment.
+const TRIM_EVERY: Duration = Duration::from_secs(10);
+
 pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     let referee = &arguments.limits.referee;
     ensure!(!referee.turn_time.is_zero(), "--referee-turn-time must be more than 0");
@@ -47,6 +50,7 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     let relay = relay(&arguments.data, arguments.contents.pages()?, config)?;
     relay.set_games(catalogue.games());
 
+    repeat("phalanx-trim", TRIM_EVERY, process::give_back_memory)?;
     if arguments.referee {
         let games = catalogue.games();
         // A failure would be met again, and reported, by the first room that needs the game.

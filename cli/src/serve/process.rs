@@ -63,3 +63,16 @@ pub fn allow_open_files(wanted: u64) -> Option<u64> {
 pub fn allow_open_files(_wanted: u64) -> Option<u64> {
     None
 }
+
+/// Returns freed memory to the system. By itself glibc keeps all that the busiest moment took.
+pub fn give_back_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        #[allow(unsafe_code)]
+        // SAFETY: this is its signature in glibc. It takes no pointer, and locks each arena as `free` does.
+        unsafe extern "C" {
+            safe fn malloc_trim(keep: usize) -> std::ffi::c_int;
+        }
+        malloc_trim(0);
+    }
+}

@@ -212,7 +212,9 @@ impl<G: Game> Simulation for Engine<G> {
     }
 
     fn is_busy(&mut self) -> Result<bool, Fault> {
-        self.state().map(|state| state.world.is_busy(&state.setup.seats))
+        // The game hears of these only in a turn, and the new holder may be an AI that is to move.
+        let has_news = !self.seat_changes.is_empty();
+        self.state().map(|state| has_news || state.world.is_busy(&state.setup.seats))
     }
 
     fn save(&mut self, turn: u64) -> Result<Vec<u8>, Fault> {

@@ -25,6 +25,7 @@ use core::{iter::repeat_n, str::FromStr};
 
 use serde_json::{Map, Value, json};
 
+#[doc(hidden)]
 pub use self::stored::stored_size;
 use crate::{
     Angle, DecodeError, Fix32, Fix64, Portable, Reader,
@@ -75,6 +76,7 @@ pub fn decode(types: &[Type], shape: &Shape, bytes: &[u8]) -> Result<Value, Erro
 }
 
 /// The JSON of each of the encoded values that follow one another in `bytes`, as in a piece of a map.
+#[doc(hidden)]
 pub fn decode_all(types: &[Type], shape: &Shape, bytes: &[u8]) -> Result<Vec<Value>, Error> {
     Ok(each(types, shape, bytes)?.into_iter().map(|(value, _)| value).collect())
 }
@@ -94,11 +96,13 @@ fn each<'a>(types: &[Type], shape: &Shape, bytes: &'a [u8]) -> Result<Vec<(Value
 }
 
 /// The JSON of one row of a table's column, or one cell of a grid, from its [stored form](crate::Stored).
+#[doc(hidden)]
 pub fn decode_stored(types: &[Type], shape: &Shape, bytes: &[u8]) -> Result<Value, Error> {
     decode(types, shape, &stored::encoded(types, shape, bytes)?)
 }
 
 /// The ids in an encoded value, each as its row's name and its [bits](crate::Id::to_bits).
+#[doc(hidden)]
 pub fn ids(types: &[Type], shape: &Shape, bytes: &[u8]) -> Result<Vec<(String, u64)>, Error> {
     let mut decoder = Decoder { ids: Some(Vec::new()), ..Decoder::new(types, bytes) };
     decoder.value(shape, 0)?;

@@ -286,5 +286,8 @@ fn seats_that_take_turns_move_one_in_a_turn_and_an_ai_keeps_the_match_busy() {
     assert_eq!([1, 0].map(|commands| turn(&mut engine, commands)), [(vec![1], true), (vec![2], false)]);
     engine.command(Seat(0), &[]).unwrap();
     engine.restore(2).unwrap();
-    assert_eq!([0, 0, 1].map(|commands| turn(&mut engine, commands).1), [true, false, false]);
+    assert_eq!([0, 0].map(|commands| turn(&mut engine, commands).1), [true, false]);
+    // The mover leaves.
+    engine.change_seat(SeatChange::new(Seat(0), Holder::Ai)).unwrap();
+    assert_eq!((engine.is_busy(), turn(&mut engine, 0)), (Ok(true), (vec![0], false)));
 }
