@@ -32,8 +32,11 @@ test: tools
     #!/bin/sh
     set -eu
     cargo test {{ cargo_all }} --no-run
-    # The browser tests mostly wait, so the other checks run beside them.
-    node --test --test-concurrency=1 tests/*/*.test.mjs > target/node-tests.log 2>&1 &
+    # These mostly wait, so the other checks run beside them. Those that compile go first, while the machine is busy anyway.
+    (
+        node --test --test-concurrency=1 tests/install/*.test.mjs || failed=1
+        node --test --test-concurrency=1 tests/browser/*.test.mjs tests/vectors/*.test.mjs && exit "${failed:-0}"
+    ) > target/node-tests.log 2>&1 &
     status=0
     cargo test {{ cargo_all }} --no-fail-fast || status=1
     just lint test-aarch64 quick || status=1
