@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 
-import { newPage, phalanx, press, run, server, shows } from './rig.mjs';
+import { newPage, notice, phalanx, press, run, server, shows, watch } from './rig.mjs';
 
 const inCheckout = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 const compiling = { timeout: 20 * 60_000 };
@@ -26,12 +26,13 @@ test('cards: two pages and the AI play to the end, and no page has the hand of a
   const address = await offer(t, 'cards', '200');
   const pages = [await newPage(t), await newPage(t)];
   await pages[0].goto(`http://${address}/play.html?game=cards&room=table&ai=2&name=Ann`);
-  await pages[0].waitForFunction(() => window.match?.seat === 0);
+  await notice(pages[0], 'Waiting');
   await pages[1].goto(`http://${address}/play.html?room=table&name=Bob`);
   await pages[0].getByLabel('Name your hand').fill('<img src=x> "Żuk"');
   await pages[0].keyboard.press('Enter');
   await shows(pages[1], '.plate:first-child .motto', '<img src=x> "Żuk"');
   await shoot(pages[0], 'cards');
+  await Promise.all(pages.map(watch));
   await pages[0].evaluate(() => window.match.speed(50));
 
   const play = (page) => page.evaluate(() => new Promise((resolve) => {
@@ -63,6 +64,7 @@ test('territory: a page settles among bots that come and go, and has its nation 
   const [address, page] = [await offer(t, 'territory', '12'), await newPage(t)];
   await page.goto(`http://${address}/play.html?game=territory&room=earth&name=Ann&rule.grace=100000`);
   await shows(page, '.orders output', 'Pick free land');
+  await watch(page);
   const facts = await page.evaluate(async () => {
     const [{ room, world }, map] = [window.match, await window.match.asset('world.map')];
     return [room.seats.length, world.grids.owners.width, world.grids.owners.height, String.fromCharCode(...map.slice(0, 4)), await window.match.asset('none')];
@@ -88,6 +90,8 @@ test('territory: a page settles among bots that come and go, and has its nation 
   await page.waitForFunction(() => window.match.room.seats[1].holder === 'Empty');
 
   await page.reload();
+  await shows(page, '.orders output', /./);
+  await watch(page);
   await page.waitForFunction(() => window.match?.world && window.match.room.seats[0].holder === 'Player');
   const turn = await page.evaluate(() => window.match.world.turn);
   await page.waitForFunction((turn) => window.match.world.turn > turn + 3, turn);

@@ -23,10 +23,9 @@ test('a page on the first JS API plays online, thin and solo, and replays', boun
 
 test('a view of the first release runs in the play page', bounded, async (t) => {
   const [{ address }, page] = [await server(t, 'serve', { flags }), await newPage(t)];
-  await page.goto(`http://${address}/play.html?game=heirloom&room=attic&seats=1&name=Ann`);
+  // An ant lives for 50 turns.
+  await page.goto(`http://${address}/play.html?game=heirloom&room=attic&seats=1&rate=1&name=Ann`);
   await shows(page, '.view output', 'Ann has 0');
-  await page.evaluate(() => window.match.pause(true));
   await press(page, 'Hatch');
-  await page.evaluate(() => window.match.pause(false));
   await shows(page, '.view output', 'Ann has 1');
 });
