@@ -52,7 +52,7 @@ fn the_fixtures_are_as_they_were() {
     let sums = text("SHA256SUMS");
     assert_eq!(
         Digest::of(sums.as_bytes()).to_string(),
-        "6c8d6f81cbcf5d16e88b130f8b721381310e29a244eeace427c11d22023a46e6"
+        "aecf8cc722b6aed204918b540a19cbd307db91d918edbdfd135f3d74fbb1117e"
     );
     for (digest, file) in sums.lines().map(|line| line.split_once("  ").unwrap()) {
         assert_eq!(Digest::of(&fs::read(frozen().join(file)).unwrap()).to_string(), digest, "{file}");

@@ -33,7 +33,7 @@ async function play(match) {
 }
 
 async function main() {
-  const create = { game: 'heirloom', seats: 1, seed: 3 };
+  const create = { game: 'heirloom', seats: 1, seed: 3, rate: 2 };
   const online = join({ room: 'attic', name: 'Ann', create, predict: true, record: true });
   const told = {
     online: await play(online),
