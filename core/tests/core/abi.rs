@@ -28,6 +28,7 @@ fn transcript(simulation: &mut dyn Simulation) -> Vec<Result<String, Fault>> {
     let map = pack::Content::Asset { name: "map".into(), bytes: vec![1] }.to_pack();
     let deck = PieceId { part: 3, column: 0, index: 0 };
     let mut results = vec![shown(simulation.describe()), shown(simulation.keep_checkpoints(Retention::turns(3)))];
+    results.push(shown(simulation.data()));
     for seats in [9, 2] {
         results.extend([
             shown(simulation.use_packs(&[map[..if seats == 2 { map.len() } else { 9 }].into()])),
@@ -47,6 +48,7 @@ fn transcript(simulation: &mut dyn Simulation) -> Vec<Result<String, Fault>> {
             shown(simulation.patch(0, &[(deck, vec![7])].into())),
             shown(simulation.piece(0, deck)),
             shown(simulation.drop_caches()),
+            shown(simulation.is_busy()),
             shown(simulation.load(&snapshot[..if seats == 2 { snapshot.len() } else { 20 }])),
             shown(simulation.migrate(&snapshot[..if seats == 2 { snapshot.len() } else { 20 }], &Handover::default())),
             shown(simulation.print(0)),
@@ -67,8 +69,9 @@ fn every_call_gives_through_a_module_what_it_gives_directly() {
     let direct = transcript(&mut Engine::<Duel>::new());
     assert_eq!(through, direct);
 
-    let (unstarted, playing) = direct[2..].split_at(21);
+    let (unstarted, playing) = direct[3..].split_at(22);
     assert!(unstarted.iter().all(Result::is_err) && playing.iter().all(Result::is_ok), "{direct:?}");
+    assert_eq!(direct[2], Err(Fault::Unsupported));
     assert_eq!(unstarted[6], Err(Fault::NotStarted));
     let unknown = Reply { failed: true, bytes: Fault::Unsupported.to_bytes() };
     assert_eq!(serve(&mut Engine::<Duel>::new(), ops.borrow().len() as u32, &[]), unknown, "some call was not made");
@@ -76,7 +79,7 @@ fn every_call_gives_through_a_module_what_it_gives_directly() {
 
 #[test]
 fn rubbish_calls_never_panic() {
-    let call = (0..20u32, vec(prop_oneof![6 => 0..4u8, 1 => any::<u8>()], 0..6));
+    let call = (0..24u32, vec(prop_oneof![6 => 0..4u8, 1 => any::<u8>()], 0..6));
     for_all(60, vec(call, 60), |calls| {
         let mut engine = started::<Duel>(&Setup::new(1, 2), 2);
         for (op, input) in calls {
