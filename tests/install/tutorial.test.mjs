@@ -55,7 +55,7 @@ test('each step of the tutorial compiles, and does what it says', compiling, asy
   run(0, [join(ROOT, 'node_modules/.bin/tsc'), '-p', 'jsconfig.json']);
 
   apply(folder, desync);
-  assert.match(run(1, CHECK), /dots\[.+\]\.pos[^]*Likely cause: a static/);
+  assert.match(run(1, CHECK), /dots\.pos[^]*Likely cause: a static/);
   assert.match(run(101, ['cargo', 'test']), /the trial `\S+` fails on turn/);
 });
 

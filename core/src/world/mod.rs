@@ -51,7 +51,7 @@ pub trait Part: Send + Sync {
     where
         Self: Sized;
 
-    /// A part with no pieces at all, ready for [`Track::load_piece`].
+    /// A part with no pieces at all, ready for `Track::load_piece`.
     fn unloaded() -> Self
     where
         Self: Sized;
