@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use crate::{
     files::Replacement,
     output::{Output, Status, note},
-    project::{self, Built, PAGES},
+    project::{self, Built, CONSTANTS, PAGES},
     site::{self, Contents},
 };
 
@@ -40,14 +40,14 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     let out = arguments.out.clone().unwrap_or_else(|| arguments.dir.join(DIST));
     let pages = arguments.dir.join(PAGES);
     ensure!(!lies_in(&out, &pages), "{} lies among the game's pages, so each build would hold the last", out.display());
-    let Built { game, description, warnings, .. } = project::build(&arguments.dir)?;
+    let Built { game, description, constants, warnings, .. } = project::build(&arguments.dir)?;
     warnings.lines().for_each(note);
     let (offer, name) = (&game.offer, game.offer.name());
     project::check_name(name)?;
     let own = out.join("games").join(name);
     ensure!(!lies_in(&arguments.dir, &own), "the pages would be written over the crate, in {}", own.display());
 
-    write_types(&out, &description)?;
+    write_types(&out, &description, constants)?;
     write_site(&out, offer)?;
     // Last, since this is what a relay that watches the folder waits for.
     let module = out.join(format!("{name}.wasm"));
@@ -64,11 +64,12 @@ pub fn main(arguments: &Arguments, output: Output) -> Result<Status> {
     Ok(Status::Success)
 }
 
-/// Writes the game's declarations, and the JS API's beside them.
-pub fn write_types(out: &Path, game: &Description) -> Result<()> {
-    let declarations = phalanx_inspect::declarations(game);
+/// Writes the game's declarations and constants, and the JS API's types beside them.
+pub fn write_types(out: &Path, game: &Description, constants: Option<String>) -> Result<()> {
+    let constants = constants.unwrap_or_else(|| "export {};\n".into());
+    let own = [("game.d.ts", phalanx_inspect::declarations(game)), (CONSTANTS, constants)];
     let scripts = site::api_scripts().map(|(name, bytes)| (name.to_owned(), Bytes::from(bytes)));
-    site::write(&out.join("types"), scripts.chain([("game.d.ts".into(), declarations.into())])).map(drop)
+    site::write(&out.join("types"), scripts.chain(own.map(|(name, text)| (name.into(), text.into())))).map(drop)
 }
 
 /// The modules and packs of earlier builds stay, for the saves and replays that name them.

@@ -20,12 +20,17 @@ use crate::{
 /// The folder of a game's pages.
 pub const PAGES: &str = "web";
 
+/// The page that has the game's constants.
+pub const CONSTANTS: &str = "constants.js";
+
 /// A game's name is part of file names, which most systems keep under 255 bytes.
 const MAX_NAME_BYTES: usize = 64;
 
 pub struct Built {
     pub game: Game,
     pub description: Description,
+    /// The text of [`CONSTANTS`], if the game has any.
+    pub constants: Option<String>,
     /// The folders of the crates that went into it. Some may lie outside its own folder.
     pub sources: Vec<PathBuf>,
     /// What the compiler had to say.
@@ -66,6 +71,12 @@ pub fn build(dir: &Path) -> Result<Built> {
     if dir.join(PAGES).is_dir() {
         offer = offer.with_pages(dir.join(PAGES))?;
     }
+    let constants = phalanx_inspect::constants_script(&mut simulation)?;
+    if let Some(script) = &constants {
+        let own = dir.join(PAGES).join(CONSTANTS);
+        ensure!(!own.exists(), "{} has the name of the page that holds `Game::constants`; rename it", own.display());
+        offer = offer.with_page(CONSTANTS, script.clone());
+    }
     (game.offer, game.source) = (offer, Some(dir.into()));
-    Ok(Built { game, description, sources: artifact.sources, warnings: artifact.warnings })
+    Ok(Built { game, description, constants, sources: artifact.sources, warnings: artifact.warnings })
 }

@@ -65,8 +65,8 @@ pub use self::{
     dice::{Dice, Roller, Rolls},
     engine::Engine,
     game::{
-        Game, Hidden, Holder, Migration, Outcome, Queries, Refusal, Rule, Seat, SeatChange, SeatInfo, SeatOption,
-        Setup, SetupError, Sight, Turn,
+        Constants, Game, Hidden, Holder, Migration, Outcome, Queries, Refusal, Rule, Seat, SeatChange, SeatInfo,
+        SeatOption, Setup, SetupError, Sight, Turn,
     },
     number::{Angle, Fix32, Fix64, ParseNumberError, Vec2},
     portable::{DecodeError, Portable, Reader, Stored},
@@ -83,7 +83,7 @@ pub use self::{
     game::{Handover, Leftover},
 };
 
-/// The engine's version. The clients of a room must all have the same.
+/// The engine's version.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// What the derives and macros expand to. Not part of the public interface.

@@ -61,6 +61,12 @@ pub trait Simulation {
         Err(Fault::Unsupported)
     }
 
+    /// The game's [constants](crate::Game::constants), as the module ABI has them.
+    #[doc(hidden)]
+    fn constants(&mut self) -> Result<Vec<u8>, Fault> {
+        Err(Fault::Unsupported)
+    }
+
     /// What the game says about itself. Give at least its name, with [`Description::new`].
     fn describe(&mut self) -> Result<Description, Fault> {
         Ok(Description::new("unnamed", "0"))
@@ -155,6 +161,7 @@ macro_rules! forward_simulation {
             describe() -> $crate::schema::Description;
             is_busy() -> bool;
             data() -> $crate::__private::Vec<u8>;
+            constants() -> $crate::__private::Vec<u8>;
             query(name: &str, seat: $crate::Seat, question: &[u8]) -> $crate::__private::Vec<u8>;
             sight(seat: Option<$crate::Seat>) -> $crate::__private::Vec<$crate::Hidden>;
             keep_checkpoints(retention: $crate::Retention) -> ();

@@ -31,6 +31,8 @@ test('cards: two pages and the AI play to the end, and no page has the hand of a
   await pages[0].getByLabel('Name your hand').fill('<img src=x> "Żuk"');
   await pages[0].keyboard.press('Enter');
   await shows(pages[1], '.plate:first-child .motto', '<img src=x> "Żuk"');
+  await shows(pages[1], '.plate:first-child', '7 cards');
+  assert.equal(await pages[0].getByLabel('Name your hand').getAttribute('maxlength'), '40');
   await shoot(pages[0], 'cards');
   await Promise.all(pages.map(watch));
   await pages[0].evaluate(() => window.match.speed(50));
@@ -42,8 +44,9 @@ test('cards: two pages and the AI play to the end, and no page has the hand of a
     let clicked;
     setInterval(async () => {
       const { world, seat } = window.match;
-      world.maps.hands.forEach(([owner]) => seen.add(`hand of ${owner}`));
-      if (world.values.pile !== undefined) seen.add('pile');
+      const hasFaces = (cards) => cards.some(({ suit, rank }) => suit > 0 || rank > 0);
+      world.maps.hands.forEach(([owner, cards]) => hasFaces(cards) && seen.add(`hand of ${owner}`));
+      if (hasFaces(world.values.pile)) seen.add('pile');
       const choices = ['.prompt button:not(:only-of-type)', '.hand .card:enabled', '.prompt button', '.card.back:enabled'];
       const target = choices.map((choice) => document.querySelector(choice)).find(Boolean);
       // A wild card takes a second click in the same turn, for its suit.

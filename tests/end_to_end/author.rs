@@ -91,6 +91,8 @@ fn a_relay_follows_each_build_and_keeps_what_old_matches_need() {
     assert_eq!((&before["module"], &before["title"]), (&first["digest"], &json!("Followed")));
     assert_eq!((&before["packs"][0]["name"], &before["settings"]["rate"]), (&json!("level.bin"), &json!(60.0)));
     assert_eq!(relay.get("/games/followed/old.txt"), (200, b"old".to_vec()));
+    let (status, constants) = relay.get("/games/followed/constants.js");
+    assert!(status == 200 && constants.ends_with(b"export const SIDE = 32;\n"));
     // One seat and the pack come from the manifest.
     let bot =
         format!("bot {} --game dist/followed.wasm --room a --turns 5 --record a.phx --save save.phx", relay.url());
@@ -140,6 +142,8 @@ fn slips_in_a_project_are_named() {
     project.phalanx("build --out ../..").finish().fails_with("written over the crate");
     project.phalanx("build web").finish().fails_with("web is no game's crate");
     project.phalanx("dev web").finish().fails_with("web is no game's crate");
+    project.write("web/constants.js", "");
+    project.phalanx("build").finish().fails_with("has the name of the page that holds `Game::constants`");
     assert!(!project.0.join("dist").exists());
 
     project.edit("src/lib.rs", "export_game!(Chase);", "");

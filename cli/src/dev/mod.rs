@@ -122,7 +122,7 @@ impl Session {
     }
 
     /// Opens a room for a build, unless it is the one that is being played.
-    fn take(&mut self, Built { game, description, warnings, .. }: Built) -> Result<()> {
+    fn take(&mut self, Built { game, description, constants, warnings, .. }: Built) -> Result<()> {
         warnings.lines().for_each(note);
         let (name, mut site) = (game.offer.name().to_owned(), Site::default());
         project::check_name(&name)?;
@@ -131,7 +131,7 @@ impl Session {
         if self.now.as_ref().is_some_and(|now| now.files == files) {
             return Ok(());
         }
-        build::write_types(&self.arguments.dir.join(DIST), &description)?;
+        build::write_types(&self.arguments.dir.join(DIST), &description, constants)?;
         let folder = format!("games/{name}/");
         let offer = reloading(&site)
             .fold(game.offer.clone(), |offer, (path, page)| offer.with_page(&path[folder.len()..], page));

@@ -5,8 +5,10 @@
 /** @import { Game } from '../dist/types/game.js' */
 /** @import { Play } from '../dist/types/view.js' */
 
-/** The field's side, as in `src/lib.rs`, and the margin that is drawn round it. */
-const SIDE = 32;
+// And it writes this script, from `Game::constants`.
+import { SIDE } from './constants.js';
+
+/** What is drawn round the field. */
 const MARGIN = 2;
 
 /** Keys go by their place, so WASD lies alike on every keyboard. @type {Record<string, [number, number]>} */

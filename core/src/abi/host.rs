@@ -132,6 +132,10 @@ impl<I: Instance> Simulation for Module<I> {
         self.ask(Op::Data, &())
     }
 
+    fn constants(&mut self) -> Result<Vec<u8>, Fault> {
+        self.raw(Op::Constants, &[])
+    }
+
     fn is_busy(&mut self) -> Result<bool, Fault> {
         self.ask(Op::IsBusy, &())
     }

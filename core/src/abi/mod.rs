@@ -43,6 +43,7 @@ pub enum Op {
     Migrate,
     IsBusy,
     Data,
+    Constants,
 }
 
 /// What a call returns, before it is decoded.
@@ -54,7 +55,7 @@ pub struct Reply {
     pub bytes: Vec<u8>,
 }
 
-/// Carries out one encoded call. Snapshots and pieces go as they are; all else is [`Portable`].
+/// Carries out one encoded call. Snapshots, pieces and constants go as they are; all else is [`Portable`].
 pub fn serve(simulation: &mut dyn Simulation, op: u32, input: &[u8]) -> Reply {
     match Op::from_bytes(&op.to_bytes()).map_err(|_| Fault::Unsupported).and_then(|op| dispatch(simulation, op, input))
     {
@@ -102,6 +103,7 @@ fn dispatch(simulation: &mut dyn Simulation, op: Op, input: &[u8]) -> Result<Vec
             simulation.migrate(input.rest(), &old)?.to_bytes()
         }
         Op::Data => simulation.data()?.to_bytes(),
+        Op::Constants => simulation.constants()?,
         Op::IsBusy => simulation.is_busy()?.to_bytes(),
         Op::DropCaches => simulation.drop_caches()?.to_bytes(),
     })

@@ -9,8 +9,9 @@ use alloc::{boxed::Box, format, string::String, vec::Vec};
 pub use self::snapshot::{Image, Layout};
 use self::state::State;
 use crate::{
-    Branch, Fault, Game, Handover, Hidden, Holder, Migration, Node, Patch, PieceId, Portable, Print, Queries, Refusal,
-    Retention, Seat, SeatChange, SeatOption, Setup, Sight, Simulation, Spot, Stepped, Turn, Value, Workers,
+    Branch, Constants, Fault, Game, Handover, Hidden, Holder, Migration, Node, Patch, PieceId, Portable, Print,
+    Queries, Refusal, Retention, Seat, SeatChange, SeatOption, Setup, Sight, Simulation, Spot, Stepped, Turn, Value,
+    Workers,
     pack::{Intake, Lent, Packs},
     schema::{Description, PartKind, Registry},
     world::Part,
@@ -261,6 +262,10 @@ impl<G: Game> Simulation for Engine<G> {
 
     fn data(&mut self) -> Result<Vec<u8>, Fault> {
         self.description.data.as_ref().map(|_| self.next_packs.encoded.to_vec()).ok_or(Fault::Unsupported)
+    }
+
+    fn constants(&mut self) -> Result<Vec<u8>, Fault> {
+        Ok(Constants::encoded(G::constants))
     }
 
     fn describe(&mut self) -> Result<Description, Fault> {

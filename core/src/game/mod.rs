@@ -1,5 +1,6 @@
 //! What a game's author implements, and what the engine hands to it.
 
+mod constants;
 mod migration;
 mod read;
 mod seat;
@@ -10,6 +11,7 @@ mod turn;
 use alloc::{string::String, vec::Vec};
 
 pub use self::{
+    constants::Constants,
     migration::{Handover, Leftover, Migration},
     read::{Outcome, Queries},
     seat::{Holder, Seat, SeatChange, SeatInfo},
@@ -67,6 +69,9 @@ pub trait Game: World {
 
     /// Lists the read-only questions that the world answers.
     fn queries(_queries: &mut Queries<Self>) {}
+
+    /// Lists the constants that pages share with the rules. `phalanx build` writes them into `constants.js`.
+    fn constants(_constants: &mut Constants) {}
 
     /// How the match ended, once it has. Turns and commands go on for as long as clients stay.
     fn outcome(&self) -> Option<Outcome> {

@@ -28,6 +28,8 @@ pub enum Hidden {
     Query(String),
     /// A column of points whose small errors are not sent, and how large those may be.
     Drift(u32, Fix32),
+    /// A value's column, and the encoding to show in its place; or a map's, and entries to show in place of its own.
+    Disguise(u32, Vec<u8>),
 }
 
 impl<E> Sight<'_, E> {
@@ -68,6 +70,22 @@ impl<E> Sight<'_, E> {
     ) {
         let keys = map.iter().filter(|(key, value)| hidden(key, value)).map(|(key, _)| key.to_bytes());
         self.hidden.extend(map.placed().map(|place| Hidden::Entries(place, keys.collect())));
+    }
+
+    /// Shows `disguise` in place of a value: a pile with its cards face down, or a struct with one field blanked.
+    pub fn disguise_value<T: Portable + Clone>(&mut self, value: &Value<T>, disguise: T) {
+        self.hidden.extend(value.placed().map(|place| Hidden::Disguise(place, disguise.to_bytes())));
+    }
+
+    /// Shows what `disguise` gives in place of each of a map's values, and the true one where it gives none. An entry
+    /// that is also hidden stays hidden.
+    pub fn disguise_entries<K: Portable + Ord + Clone, V: Portable + Clone>(
+        &mut self,
+        map: &Map<K, V>,
+        mut disguise: impl FnMut(&K, &V) -> Option<V>,
+    ) {
+        let entries = map.iter().filter_map(|(key, value)| Some((key.clone(), disguise(key, value)?).to_bytes()));
+        self.hidden.extend(map.placed().map(|place| Hidden::Disguise(place, entries.flatten().collect())));
     }
 
     /// Hides those of the turn's events for which `hidden` is true.

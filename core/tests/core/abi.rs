@@ -28,7 +28,7 @@ fn transcript(simulation: &mut dyn Simulation) -> Vec<Result<String, Fault>> {
     let map = pack::Content::Asset { name: "map".into(), bytes: vec![1] }.to_pack();
     let deck = PieceId { part: 3, column: 0, index: 0 };
     let mut results = vec![shown(simulation.describe()), shown(simulation.keep_checkpoints(Retention::turns(3)))];
-    results.push(shown(simulation.data()));
+    results.extend([shown(simulation.data()), shown(simulation.constants())]);
     for seats in [9, 2] {
         results.extend([
             shown(simulation.use_packs(&[map[..if seats == 2 { map.len() } else { 9 }].into()])),
@@ -69,7 +69,7 @@ fn every_call_gives_through_a_module_what_it_gives_directly() {
     let direct = transcript(&mut Engine::<Duel>::new());
     assert_eq!(through, direct);
 
-    let (unstarted, playing) = direct[3..].split_at(22);
+    let (unstarted, playing) = direct[4..].split_at(22);
     assert!(unstarted.iter().all(Result::is_err) && playing.iter().all(Result::is_ok), "{direct:?}");
     assert_eq!(direct[2], Err(Fault::Unsupported));
     assert_eq!(unstarted[6], Err(Fault::NotStarted));
@@ -79,7 +79,7 @@ fn every_call_gives_through_a_module_what_it_gives_directly() {
 
 #[test]
 fn rubbish_calls_never_panic() {
-    let call = (0..24u32, vec(prop_oneof![6 => 0..4u8, 1 => any::<u8>()], 0..6));
+    let call = (0..25u32, vec(prop_oneof![6 => 0..4u8, 1 => any::<u8>()], 0..6));
     for_all(60, vec(call, 60), |calls| {
         let mut engine = started::<Duel>(&Setup::new(1, 2), 2);
         for (op, input) in calls {

@@ -15,8 +15,6 @@ pub struct Player {
     pub title: String,
     /// What it said with its last card.
     pub line: String,
-    /// How many cards it holds.
-    pub held: u32,
 }
 
 /// Where play stands.
@@ -30,16 +28,14 @@ pub struct Round {
     pub reversed: bool,
     /// The suit to follow.
     pub suit: u8,
-    /// How many cards the draw pile has.
-    pub in_pile: u32,
 }
 
 /// The whole state of a match.
 #[derive(World)]
 pub struct Cards {
-    /// The draw pile, top last. Nobody sees it.
+    /// The draw pile, top last. Seats see only its size.
     pub pile: Value<Vec<Card>>,
-    /// Each seat's cards, sorted. Only that seat sees them.
+    /// Each seat's cards, sorted. Other seats see only how many.
     pub hands: Map<Seat, Vec<Card>>,
     /// The played cards, top last. There is always one.
     pub discards: Value<Vec<Card>>,
@@ -94,14 +90,6 @@ impl Cards {
         let top = self.discards[self.discards.len() - 1];
         let fits = |card: &Card| card.suit == self.round.suit || card.rank == top.rank || deck.is_wild(*card);
         self.hands[&seat].iter().copied().filter(fits).collect()
-    }
-
-    /// Publishes the sizes of the hidden lists.
-    fn count(&mut self) {
-        self.round.in_pile = self.pile.len() as u32;
-        for (seat, player) in self.players.iter_mut() {
-            player.held = self.hands[seat].len() as u32;
-        }
     }
 
     fn advance(&mut self) {
@@ -164,6 +152,10 @@ impl Game for Cards {
         intake.data::<Deck>();
     }
 
+    fn constants(constants: &mut Constants) {
+        constants.add("MAX_TEXT", MAX_TEXT as u32);
+    }
+
     fn start(setup: &Setup) -> Result<Self, SetupError> {
         let deck: &Deck = setup.packs().data();
         let (mut pile, dealt) = (deck.cards(), setup.rule("hand") as usize);
@@ -177,24 +169,19 @@ impl Game for Cards {
             hand.sort();
             (seat, hand)
         };
-        let mut world = Self {
+        Ok(Self {
             hands: setup.seats().map(deal).collect(),
             pile: Value::new(pile),
             discards: Value::new(vec![top]),
             players: setup.seats().map(|seat| (seat, Player::default())).collect(),
             round: Value::new(Round { suit: top.suit, ..Round::default() }),
-        };
-        world.count();
-        Ok(world)
+        })
     }
 
     fn command(&mut self, seat: Seat, order: Order, turn: &mut Turn<News>) -> Result<(), Refusal> {
         match order {
             _ if self.outcome().is_some() => return Err("the game is over".into()),
-            Order::Name(title) => {
-                self.players[&seat].title = checked(&title)?;
-                return Ok(());
-            }
+            Order::Name(title) => self.players[&seat].title = checked(&title)?,
             _ if seat != self.round.mover => return Err("it is not your move".into()),
             Order::Play { card, call, line } => self.play(card, call, checked(&line)?, turn)?,
             Order::Draw if self.round.has_drawn => return Err("you have drawn already".into()),
@@ -205,7 +192,6 @@ impl Game for Cards {
             Order::Pass if !self.round.has_drawn => return Err("draw before you pass".into()),
             Order::Pass => self.advance(),
         }
-        self.count();
         Ok(())
     }
 
@@ -240,8 +226,9 @@ impl Game for Cards {
     }
 
     fn sight(&self, seat: Option<Seat>, sight: &mut Sight<News>) {
-        sight.hide_value(&self.pile);
-        sight.hide_entries(&self.hands, |&owner, _| Some(owner) != seat);
+        let face_down = |cards: &[Card]| vec![Card { suit: 0, rank: 0 }; cards.len()];
+        sight.disguise_value(&self.pile, face_down(&self.pile));
+        sight.disguise_entries(&self.hands, |&owner, hand| (Some(owner) != seat).then(|| face_down(hand)));
         sight.hide_events(|news| matches!(news, News::Drew(drawer, _) if Some(*drawer) != seat));
     }
 }

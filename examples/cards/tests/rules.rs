@@ -16,7 +16,7 @@ fn a_seat_draws_once_and_may_then_pass() {
     play.send(Seat(0), &Order::Draw).unwrap();
     assert_eq!(play.send(Seat(0), &Order::Draw), Err("you have drawn already".into()));
     play.send(Seat(0), &Order::Pass).unwrap();
-    assert_eq!((play.world().players[&Seat(0)].held, play.world().mover()), (8, Some(Seat(1))));
+    assert_eq!((play.world().hands[&Seat(0)].len(), play.world().mover()), (8, Some(Seat(1))));
 }
 
 #[test]
@@ -42,8 +42,8 @@ fn a_card_must_be_held_and_match_and_has_its_effect() {
         assert!(play.send(Seat(0), &order).is_err());
         play.world_mut().hands[&Seat(0)].push(card);
         let taken = play.send(Seat(0), &order).ok();
-        let Cards { round, players, .. } = play.world();
-        assert_eq!(taken.map(|()| (round.mover.0, players[&Seat(1)].held)), after, "{card:?}");
+        let Cards { round, hands, .. } = play.world();
+        assert_eq!(taken.map(|()| (round.mover.0, hands[&Seat(1)].len())), after, "{card:?}");
         assert_eq!(round.suit, taken.map_or(0, |()| call.unwrap_or(suit)));
     }
 }
@@ -76,15 +76,25 @@ fn the_ai_plays_through_reshuffles_to_the_end_and_no_card_is_lost() {
 }
 
 #[test]
-fn a_seat_sees_only_its_own_cards_and_nobody_the_pile() {
+fn a_seat_sees_its_own_cards_and_only_the_number_of_the_others() {
     let mut play = deal(3);
     play.send(Seat(0), &Order::Draw).unwrap();
     play.step();
-    for (seat, hands, events) in [(Some(0), vec![(0, 8)], 1), (Some(1), vec![(1, 7)], 0), (None, vec![], 0)] {
-        let seen = play.seen_by(seat.map(Seat));
-        let sizes = seen["hands"].as_array().unwrap().iter();
-        let sizes = sizes.map(|hand| (hand[0].as_u64().unwrap(), hand[1].as_array().unwrap().len()));
-        assert_eq!((Vec::from_iter(sizes), seen["$events"].as_array().unwrap().len()), (hands, events));
-        assert!(seen["pile"].is_null() && seen["round"]["in_pile"] == 29, "{seen}");
+    let blank = |cards| vec![Card { suit: 0, rank: 0 }; cards];
+    let own = |seat| play.world().hands[&Seat(seat)].clone();
+    let cases = [
+        (Some(Seat(0)), [own(0), blank(7), blank(7), blank(29)], 1),
+        (Some(Seat(1)), [blank(8), own(1), blank(7), blank(29)], 0),
+        (None, [blank(8), blank(7), blank(7), blank(29)], 0),
+    ];
+    for (seat, expected, events) in cases {
+        let seen = play.seen_by(seat);
+        let hand = |seat: u16| &seen["hands"].as_array().unwrap().iter().find(|hand| hand[0] == seat).unwrap()[1];
+        let lists = [hand(0), hand(1), hand(2), &seen["pile"]].map(|list| {
+            let field = |index: usize, name: &str| list[index][name].as_u64().unwrap() as u8;
+            let indices = 0..list.as_array().unwrap().len();
+            Vec::from_iter(indices.map(|index| Card { suit: field(index, "suit"), rank: field(index, "rank") }))
+        });
+        assert_eq!((lists, seen["$events"].as_array().unwrap().len()), (expected, events));
     }
 }

@@ -3,10 +3,9 @@
 /** @import { Card, Game } from '../dist/types/game.js' */
 /** @import { Play } from '../dist/types/view.js' */
 
-export const style = new URL('view.css', import.meta.url);
+import { MAX_TEXT } from './constants.js';
 
-/** As in `src/lib.rs`. */
-const MAX_TEXT = 40;
+export const style = new URL('view.css', import.meta.url);
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -65,11 +64,14 @@ export function show(play) {
   }
 
   function draw() {
-    const { values: { round, discards }, maps: { players, hands } } = play.match.world;
-    const over = players.some(([, { held }]) => held === 0);
+    const { values: { round, pile, discards }, maps } = play.match.world;
+    // Of the pile and of other seats' hands, only the length is true.
+    const hands = new Map(maps.hands);
+    const over = maps.hands.some(([, cards]) => cards.length === 0);
     const mine = !over && round.mover === play.seat;
 
-    seats.replaceChildren(...players.map(([seat, { title, line, held }]) => {
+    seats.replaceChildren(...maps.players.map(([seat, { title, line }]) => {
+      const held = hands.get(seat)?.length ?? 0;
       const count = `${held} ${held === 1 ? 'card' : 'cards'}`;
       const fan = box('fan', ...Array.from({ length: Math.min(held, 12) }, () => box('back')));
       const plate = box('plate', box('name', play.nameOf(seat)), box('motto', title), fan, count, box('line', line));
@@ -79,12 +81,12 @@ export function show(play) {
       return plate;
     }));
 
-    const pile = make('button', { className: 'card back', disabled: !mine || round.has_drawn }, `${round.in_pile}`);
-    pile.ariaLabel = `Draw from ${round.in_pile} cards`;
-    pile.onclick = () => play.send('Draw');
+    const stack = make('button', { className: 'card back', disabled: !mine || round.has_drawn }, `${pile.length}`);
+    stack.ariaLabel = `Draw from ${pile.length} cards`;
+    stack.onclick = () => play.send('Draw');
     const { symbol, name } = deck.suits[round.suit];
     const follow = box('follow', box('pip', symbol), name, box('way', round.reversed ? '←' : '→'));
-    middle.replaceChildren(pile, face(discards[discards.length - 1], null), follow);
+    middle.replaceChildren(stack, face(discards[discards.length - 1], null), follow);
 
     const wild = mine && calling;
     if (wild) {
@@ -96,7 +98,7 @@ export function show(play) {
       prompt.textContent = over ? '' : mine ? 'Your move: play a card, or draw' : `${play.nameOf(round.mover)} to move`;
     }
 
-    const held = hands.find(([seat]) => seat === play.seat)?.[1] ?? [];
+    const held = hands.get(play.seat ?? -1) ?? [];
     const fits = (/** @type {Card} */ card) => mine && playable.some((other) => same(card, other));
     hand.replaceChildren(...held.map((card) => face(card, fits(card) ? () => lay(card, null) : null)));
     fields.hidden = play.seat === null;

@@ -192,6 +192,10 @@ impl Game for Territory {
         intake.asset::<Land>();
     }
 
+    fn constants(constants: &mut Constants) {
+        constants.add("WILD", WILD);
+    }
+
     fn start(setup: &Setup) -> Result<Self, SetupError> {
         let Land(ground) = setup.packs().get()?;
         let owners = Grid::new(ground.width(), ground.height(), WILD);

@@ -3,8 +3,8 @@
 /** @import { Game } from '../dist/types/game.js' */
 /** @import { World } from '../dist/types/world.js' */
 
-/** The owner of free land, as in `src/lib.rs`. */
-export const WILD = 255;
+import { WILD } from './constants.js';
+
 /** The colours of `Ground`, in its order. */
 const GROUND = [[22, 48, 74], [126, 142, 104], [108, 114, 84], [200, 200, 196]];
 /** The side of the squares in which pixels go to the canvas. */

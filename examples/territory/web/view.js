@@ -5,7 +5,8 @@
 /** @import { Point } from '../dist/types/camera.js' */
 
 import { Camera } from '../../phalanx/camera.js';
-import { picture, WILD } from './picture.js';
+import { WILD } from './constants.js';
+import { picture } from './picture.js';
 
 export const style = new URL('view.css', import.meta.url);
 

@@ -169,10 +169,13 @@ impl Game for Nest {
         sight.hide_fields(&self.ants.hp, foreign);
         sight.hide_cells(&self.soil, |cell| cell.x == 0);
         sight.hide_entries(&self.stores, |&store, _| store == 0);
+        sight.disguise_entries(&self.stores, |&store, held| (store == 1).then(|| held.iter().rev().copied().collect()));
         sight.hide_events(|event| Some(event.0) != seat);
         if self.ants.len().is_multiple_of(3) {
             sight.hide_column(&self.ants.marks);
             sight.hide_value(&self.tunnel);
+        } else if self.ants.len().is_multiple_of(2) {
+            sight.disguise_value(&self.tunnel, Tunnel::default());
         }
     }
 

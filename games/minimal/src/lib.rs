@@ -48,6 +48,10 @@ impl Game for Chase {
     /// The seat that took the coin.
     type Event = Seat;
 
+    fn constants(constants: &mut Constants) {
+        constants.add("SIDE", SIDE);
+    }
+
     fn start(setup: &Setup) -> Result<Self, SetupError> {
         let places = setup.seats().map(|seat| anywhere(setup.dice("dots").of(seat)));
         let dots = places.map(|pos| Dot { pos, goal: pos, held: Vec2::ZERO, score: 0 }).collect();

@@ -4,6 +4,7 @@
 
 #[doc(hidden)]
 pub mod check;
+mod constants;
 #[doc(hidden)]
 pub mod files;
 #[doc(hidden)]
@@ -22,6 +23,7 @@ use phalanx_netcode::file;
 
 #[doc(hidden)]
 pub use self::{
+    constants::constants_script,
     offline::{OfflineMatch, Played},
     script::{Input, Kind, Script, Tally, improvise},
     typescript::declarations,

@@ -49,6 +49,12 @@ impl Look<'_> {
         })
     }
 
+    /// The pieces of a value or a map, and then its disguises. What comes later covers what came before.
+    fn pieces(&self, part: usize) -> impl Iterator<Item = &[u8]> {
+        let own = self.scene.parts[part][0].pieces.iter().map(|piece| &piece.bytes[..]);
+        own.chain(self.veils.of(part, 0).disguises.iter().map(Vec::as_slice))
+    }
+
     /// Appends a field as the seat sees it.
     fn field(
         &self,
@@ -267,9 +273,9 @@ impl Lens {
     }
 
     fn value(&self, look: &Look<'_>, part: usize) -> Result<Option<Change>, Fault> {
-        let shape = &look.translator.game.parts[part].columns[0].shape;
-        let piece = look.scene.parts[part][0].pieces.first().filter(|_| !look.veils.of(part, 0).whole);
-        let bytes = piece.map(|piece| self.outward(look.translator, shape, &piece.bytes)).transpose()?;
+        let (shape, veil) = (&look.translator.game.parts[part].columns[0].shape, look.veils.of(part, 0));
+        let piece = look.pieces(part).last().filter(|_| !veil.whole);
+        let bytes = piece.map(|piece| self.outward(look.translator, shape, piece)).transpose()?;
         let same = matches!(&self.picture.parts[part], Part::Value(held) if *held == bytes);
         Ok((!same).then_some(Change::Value { part: part as u32, bytes }))
     }
@@ -282,8 +288,8 @@ impl Lens {
     ) -> Result<Option<Change>, Fault> {
         let (shape, veil) = (&look.translator.game.parts[part].columns[0].shape, look.veils.of(part, 0));
         let (rename, mut now) = (outward(&self.names), BTreeMap::new());
-        for piece in look.scene.parts[part][0].pieces.iter().filter(|_| !veil.whole) {
-            look.translator.entries(shape, &piece.bytes, &rename, |old, key, value| {
+        for piece in look.pieces(part).filter(|_| !veil.whole) {
+            look.translator.entries(shape, piece, &rename, |old, key, value| {
                 now.extend((!veil.keys.contains(old)).then(|| (place_of(key), value)));
             })?;
         }

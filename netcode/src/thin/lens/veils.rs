@@ -18,6 +18,8 @@ pub(super) struct Veil {
     mask: Option<Vec<u8>>,
     /// A map's hidden keys.
     pub keys: BTreeSet<Vec<u8>>,
+    /// Pieces that are laid over those of a value or a map, in order.
+    pub disguises: Vec<Vec<u8>>,
     /// The bits of the distance by which its points may be off.
     pub drift: Option<u32>,
 }
@@ -69,6 +71,9 @@ impl Veils {
                 Hidden::Entries(place, mut keys) => at(place, &mut |veil| veil.keys.extend(keys.drain(..))),
                 Hidden::Drift(place, by) => {
                     at(place, &mut |veil| veil.drift = Some(by.to_bits().max(0).cast_unsigned()))
+                }
+                Hidden::Disguise(place, mut piece) => {
+                    at(place, &mut |veil| veil.disguises.push(std::mem::take(&mut piece)))
                 }
                 Hidden::Events(mask) => events.add(mask),
                 Hidden::Query(name) => queries.push(name),

@@ -48,6 +48,7 @@ fn overheard(other: bool, slip: bool) -> (Vec<(Who, Vec<u8>)>, Vec<u8>) {
     act(&mut net, them, either(vec![], plots));
     let shown = [
         Act::Tail(theirs[&20], unseen),
+        Act::File(theirs[&21], if other { "turned long ago" } else { "loyal" }.into()),
         Act::Tail(theirs[&21], theirs[&20]),
         Act::Want([theirs[&20], theirs[&21]].into()),
     ];

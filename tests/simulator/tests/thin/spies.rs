@@ -38,7 +38,9 @@ pub struct Spies {
     pub town: Grid<u8>,
     pub lamp: Value<bool>,
     pub vault: Value<u64>,
+    /// In the dark, no seat sees that its own agents are wanted.
     pub wanted: Value<BTreeSet<Id<Agent>>>,
+    /// A seat can read only those on its own agents.
     pub files: Map<Id<Agent>, String>,
     pub diaries: Map<Seat, String>,
     pub winner: Value<Option<Seat>>,
@@ -159,6 +161,14 @@ impl Game for Spies {
         sight.hide_cells(&self.town, |cell| !self.sees_cell(seat, cell));
         sight.hide_value(&self.vault);
         sight.hide_entries(&self.diaries, |&owner, _| Some(owner) != seat);
+        let is_own = |id| seat.is_some_and(|seat| self.own(seat, id).is_ok());
+        sight.disguise_entries(&self.files, |&id, _| (!is_own(id)).then(|| "classified".into()));
+        if !*self.lamp {
+            sight.disguise_value(&self.wanted, self.wanted.iter().copied().filter(|&id| !is_own(id)).collect());
+        }
+        // Neither may show what is hidden.
+        sight.disguise_value(&self.vault, 7);
+        sight.disguise_entries(&self.diaries, |&owner, _| (Some(owner) != seat).then(String::new));
         sight.hide_events(|(News::Hired(owner, _) | News::Fired(owner, _))| Some(*owner) != seat);
         sight.hide_query("census");
     }

@@ -108,13 +108,15 @@ impl View {
             let code = if Some(it.owner) == seat { it.code } else { 0 };
             Seen { owner: it.owner, goal: it.goal, code, tails: mark(it.tails), bond: bond(it.bond, mark) }
         };
+        let is_own = |id| agents.get(id).is_some_and(|agent| Some(agent.owner) == seat);
+        let legible = |id, text: &str| String::from(if is_own(id) { text } else { "classified" });
         Self {
             agents: rows().map(|agent| (agent.mark, seen(&agent))).collect(),
             places: rows().map(|agent| (agent.mark, agent.pos)).collect(),
             town: world.town.cells().to_vec(),
             lamp: *world.lamp,
-            wanted: world.wanted.iter().filter_map(|&id| mark(id)).collect(),
-            files: world.files.iter().filter_map(|(&id, text)| Some((mark(id)?, text.clone()))).collect(),
+            wanted: world.wanted.iter().filter(|&&id| *world.lamp || !is_own(id)).filter_map(|&id| mark(id)).collect(),
+            files: world.files.iter().filter_map(|(&id, text)| Some((mark(id)?, legible(id, text)))).collect(),
             diaries: world
                 .diaries
                 .iter()
