@@ -1,8 +1,8 @@
 //! `phalanx pack`.
 
-use std::path::PathBuf;
+use std::{fs, path::PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use phalanx_host_native::DEFAULT_TIME_LIMIT;
 use serde_json::{Value, json};
 
@@ -32,6 +32,7 @@ pub fn main(Arguments { game, packs, out }: &Arguments, output: Output) -> Resul
         None => game.instantiate(DEFAULT_TIME_LIMIT)?,
     };
     let (running, mut listed, mut lines) = (running.with_packs(packs)?, Vec::new(), Vec::new());
+    fs::create_dir_all(out).with_context(|| format!("cannot write {}", out.display()))?;
     for (pack, bytes) in running.id.packs.iter().zip(&running.packs) {
         let path = out.join(format!("{}.pack", pack.digest));
         Replacement::create(&path)?.finish(bytes)?;

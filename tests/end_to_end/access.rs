@@ -110,8 +110,9 @@ fn a_booked_room_has_its_games_packs_and_seat_options() {
     let relay = Relay::with(|serve| serve.env("PHALANX_ADMIN_TOKEN", ADMIN_TOKEN));
     let (admin, file) = (relay.web().admin(), "games/realms/packs/example.toml");
     let folder = tempfile::tempdir().unwrap();
-    let packs = phalanx(&format!("pack realms {file} --json --out")).arg(folder.path()).finish().json()["packs"].take();
-    let bytes = fs::read(folder.path().join(format!("{}.pack", packs[0]["digest"].as_str().unwrap()))).unwrap();
+    let out = folder.path().join("not/there/yet");
+    let packs = phalanx(&format!("pack realms {file} --json --out")).arg(&out).finish().json()["packs"].take();
+    let bytes = fs::read(out.join(format!("{}.pack", packs[0]["digest"].as_str().unwrap()))).unwrap();
     assert_eq!(admin.send("POST", "/admin/rooms/a/packs", &bytes).json(201)["digest"], packs[0]["digest"]);
     let booking = json!({ "game": "realms", "seats": 1, "rules": { "pops": 30_000 }, "packs": packs });
     assert_eq!(admin.put("/admin/rooms/a", &booking).json(201)["packs"], packs);
