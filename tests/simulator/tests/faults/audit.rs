@@ -12,7 +12,7 @@ use phalanx_netcode::{
     limits::{MAX_DELAY, MIN_RECOVERY_WAIT},
     wire::{self, Down, Waiting},
 };
-use phalanx_simulator::{Game, Peer, Watch, Who};
+use phalanx_simulator::{Game, Peer, Relay, Watch, Who};
 
 use crate::history::{EpochId, History, Point, epoch_id, point};
 
@@ -156,6 +156,11 @@ impl Audit {
         }
     }
 
+    /// Learns what the relays have stored. Call it before commands are checked, and before a journal loses anything.
+    pub fn read_journals(&mut self, relays: &[Relay]) {
+        relays.iter().flat_map(|relay| &relay.store.journals).for_each(|journal| self.history.read(&journal.bytes));
+    }
+
     /// Whether all that a client gave is in the stream that it has played.
     pub fn has_run_all(&self, who: Who, peer: &Peer) -> bool {
         let Some((account, at)) = self.clients.get(&who).and_then(|account| Some((account, account.at?))) else {
@@ -168,8 +173,11 @@ impl Audit {
     }
 
     /// In the history that `reader` has played, each client's commands are those that it gave, once and in order.
-    pub fn check_commands(&self, reader: Who, peers: &[Peer]) {
+    pub fn check_commands(&mut self, reader: Who, peers: &[Peer]) {
         let Some(at) = self.clients.get(&reader).and_then(|account| account.at) else { return };
+        if self.history.has_unplayed(at) {
+            self.count("entries that no client played");
+        }
         let commands = self.history.commands(self.header.as_ref().expect("the match has begun"), at);
         for (session, ran) in commands {
             let who = Who(peers.iter().position(|peer| peer.config.session == session).expect("a client claimed it"));

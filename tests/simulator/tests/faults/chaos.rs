@@ -289,6 +289,7 @@ impl Chaos {
                 let mut file = Reader::open(journal).expect("the journal has its header");
                 file.next();
                 let lost = file.unread().min(pick(rolls, &[10, 300, 3000, 100_000]));
+                net.watch.read_journals(&net.relays);
                 net.cut_power(relay, lost);
                 (net.watch.torn, repair) = (true, Some(Repair::Relay(relay)));
             }
@@ -339,7 +340,11 @@ impl Chaos {
         }
         self.net.watch.quiet = true;
         let began = self.net.now();
-        while !self.net.living().all(|who| self.net.watch.has_run_all(who, &self.net[who])) {
+        loop {
+            self.net.watch.read_journals(&self.net.relays);
+            if self.net.living().all(|who| self.net.watch.has_run_all(who, &self.net[who])) {
+                break;
+            }
             self.net
                 .peers
                 .iter()

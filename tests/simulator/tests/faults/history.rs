@@ -1,9 +1,12 @@
-//! Every entry that any client played. Epochs make it a tree, with one stream in each.
+//! Every entry that any client played or any relay stored. Epochs make it a tree, with one stream in each.
 
 use std::collections::BTreeMap;
 
 use phalanx_core::{Holder, Print, Seat};
-use phalanx_netcode::{Entry, Epoch, Header, Ledger};
+use phalanx_netcode::{
+    Entry, Epoch, Header, Ledger,
+    file::{Reader, Record},
+};
 
 pub type EpochId = (u32, [u8; 8]);
 
@@ -22,6 +25,8 @@ pub fn point(ledger: &Ledger) -> Point {
 pub struct History {
     /// Each entry by the point after it, with the chain there and the print if it is a compared turn.
     entries: BTreeMap<Point, (Entry, Print, Option<Print>)>,
+    /// The entries in journals. A referee's snapshot can carry a client past some that no client plays.
+    stored: BTreeMap<Point, Entry>,
     /// The point from which each epoch went on, and the seats that had players then.
     pub starts: BTreeMap<EpochId, (Point, Vec<Seat>)>,
 }
@@ -31,13 +36,30 @@ impl History {
     pub fn played(&mut self, from: Point, entry: Entry, ledger: &Ledger, print: Option<Print>) {
         let at = point(ledger);
         assert_eq!(from.1 + 1, at.1, "one stream: a client skipped or repeated an entry");
-        if let Entry::Epoch(_) = entry {
-            let players = ledger.each_seat().filter(|(_, record)| record.holder == Holder::Player);
-            self.starts.insert(at.0, (from, players.map(|(seat, _)| seat).collect()));
-        }
+        self.note_start(from, &entry, ledger);
         let known = self.entries.entry(at).or_insert_with(|| (entry.clone(), ledger.chain, print));
         assert!((&known.0, known.1) == (&entry, ledger.chain), "one stream: {at:?} was {:?}, now {entry:?}", known.0);
         assert!(print.is_none() || known.2 == print, "prints agree: turn {} has two", ledger.turn);
+    }
+
+    /// Takes in a journal, up to where a crash may have torn it.
+    pub fn read(&mut self, journal: &[u8]) {
+        let Ok(mut file) = Reader::open(journal) else { return };
+        let mut from = point(file.ledger());
+        while let Some(Ok(record)) = file.next() {
+            if let Record::Entry(entry) = record {
+                self.note_start(from, &entry, file.ledger());
+                self.stored.insert(point(file.ledger()), entry);
+            }
+            from = point(file.ledger());
+        }
+    }
+
+    fn note_start(&mut self, from: Point, entry: &Entry, ledger: &Ledger) {
+        if let Entry::Epoch(_) = entry {
+            let players = ledger.each_seat().filter(|(_, record)| record.holder == Holder::Player);
+            self.starts.insert(epoch_id(ledger.epoch), (from, players.map(|(seat, _)| seat).collect()));
+        }
     }
 
     /// Checks a point that was reached in another way, if any client played it.
@@ -47,6 +69,11 @@ impl History {
             let agrees = known.zip(print).is_none_or(|(known, print)| known == print);
             assert!(agrees, "prints agree: {what} gives another for turn {}", ledger.turn);
         }
+    }
+
+    /// Whether the way to `end` has an entry that only a journal holds.
+    pub fn has_unplayed(&self, end: Point) -> bool {
+        self.stored.keys().any(|at| !self.entries.contains_key(at) && self.leads_to(*at, end))
     }
 
     /// The last point of each epoch on the way to `end`, newest first.
@@ -62,8 +89,11 @@ impl History {
     pub fn commands(&self, header: &Header, end: Point) -> BTreeMap<u64, Vec<&[u8]>> {
         let mut sessions: BTreeMap<_, _> = header.claims.iter().map(|claim| (claim.seat, claim.session)).collect();
         let mut commands = BTreeMap::<_, Vec<_>>::new();
+        let mut read = 0;
         for end in self.lineage(end).collect::<Vec<_>>().into_iter().rev() {
-            for (entry, ..) in self.entries.range((end.0, 0)..=end).map(|(_, known)| known) {
+            for at in (std::mem::replace(&mut read, end.1) + 1..=end.1).map(|number| (end.0, number)) {
+                let entry = self.entries.get(&at).map(|known| &known.0).or(self.stored.get(&at));
+                let entry = entry.unwrap_or_else(|| panic!("one stream: nobody played or stored entry {at:?}"));
                 if let Entry::Claim(claim) = entry {
                     sessions.insert(claim.seat, claim.session);
                 }

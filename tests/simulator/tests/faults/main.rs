@@ -81,3 +81,11 @@ fn repairs_end_though_their_donors_fail() {
         assert!(Chaos::new(seed, false, false).run().contains_key("repairs by snapshot"));
     }
 }
+
+/// A referee's snapshot carries a client past commands, or past its own claim, which no client has played.
+#[test]
+fn commands_that_only_the_referee_played_ran_once() {
+    for seed in [2195, 5459, 6379, 7527, 8027, 9951] {
+        assert!(Chaos::new(seed, false, false).refereed().run().contains_key("entries that no client played"));
+    }
+}
