@@ -71,6 +71,8 @@ impl Chronicle {
         // The passwords go first, so that no crash leaves the match without them.
         links.actions.extend((!secrets.is_empty()).then(|| Action::Secrets(header.id, secrets.to_bytes())));
         links.actions.extend([Action::Begin(Box::new(header.clone())), Action::Journal(bytes)]);
+        // No client could give such a match back, so none is let in before its header is safe.
+        links.actions.extend(header.settings.thin_only.then_some(Action::Sync));
         let (log, jury) = (Log::new(Ledger::new(&header)), Jury::default());
         Self { header, log, jury, secrets, snapshot: None, from_setup: true, has_result: false, writer }
     }

@@ -1,4 +1,4 @@
-//! Seeded matches with random commands and faults. `PHALANX_LONG=1` runs many more, and `PHALANX_SEED=n` one.
+//! Seeded matches with random commands and faults. `PHALANX_LONG=1` runs many more, and `PHALANX_SEED=n` one with a trace.
 
 use std::collections::BTreeMap;
 
@@ -34,6 +34,7 @@ fn invent(rolls: &mut Rolls, net: &mut Net<Views>, who: Who, mark: u32) -> Act {
 fn run(seed: u64) -> usize {
     let mut rolls = Dice::new(seed, 0, "thin faults").of(0);
     let mut net = network(3, seed);
+    net.trace = std::env::var_os("PHALANX_SEED").is_some();
     net.line =
         Line { delay: ms(5 + u64::from(rolls.below(60))), jitter: ms(rolls.below(30).into()), ..Line::default() };
     net.relays[0].referee_cost = ms(*rolls.pick(&[0, 0, 1, 10]).unwrap());
@@ -48,7 +49,9 @@ fn run(seed: u64) -> usize {
     }
     let players = [(); 3].map(|()| net.join_thin());
     net.run_until(|net| players.iter().all(|&who| net[who].client.turn().is_some()));
-    net.join_with(|config| (config.wish.thin, config.wish.observe) = (true, true));
+    let observer = net.join_with(|config| (config.wish.thin, config.wish.observe) = (true, true));
+    // A client that has never heard from a relay rightly gives up on it.
+    net.run_until(|net| net[observer].received.0 > 0);
 
     let mut given = BTreeMap::<Seat, Vec<Act>>::new();
     for mark in 1..120 {

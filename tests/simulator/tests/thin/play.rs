@@ -208,6 +208,21 @@ fn a_client_that_comes_back_does_not_land_in_another_match() {
 }
 
 #[test]
+fn a_power_cut_before_the_first_entry_does_not_lose_the_match() {
+    let mut net = network(2, 1);
+    net.settings.turn_based = true;
+    let players = [(); 2].map(|()| net.join_thin());
+    net.run_until(|net| players.iter().all(|&who| net[who].client.turn().is_some()));
+    assert_eq!(net[players[0]].ledger().entries, 0);
+    net.cut_power(0, usize::MAX);
+    net.restart_relay(0);
+    let first = net[players[0]].turn();
+    net[players[0]].client.send(Act::Hire(1).to_bytes()).unwrap();
+    net.run_until(|net| players.iter().all(|&who| net[who].turn() > first || net[who].error.is_some()));
+    assert_eq!((net.living().count(), net.relays[0].store.journals.len()), (2, 1), "{}", net.summary());
+}
+
+#[test]
 fn questions_are_bounded_and_fail_with_their_link() {
     let mut net = network(1, 1);
     let [who] = begin(&mut net);
