@@ -16,7 +16,9 @@ fn report(relay: &Relay) -> (Report, Vec<u8>) {
     let [name] = &names.as_array().unwrap()[..] else { panic!("{names}") };
     let name = name.as_str().unwrap();
     let (status, bytes) = relay.get(&format!("/reports/{name}.phx"));
-    assert_eq!((status, &bytes), (200, &fs::read(relay.data.path().join(format!("reports/{name}.phx"))).unwrap()));
+    let kept = relay.report();
+    assert!(kept.ends_with(format!("reports/{name}.phx")), "{kept:?}");
+    assert_eq!((status, &bytes), (200, &fs::read(kept).unwrap()));
     let file = Timeline::read(&bytes[..]).unwrap();
     let Some((_, Record::Report(report))) = file.notes().last() else { panic!("{:?}", file.notes()) };
     ((**report).clone(), bytes.clone())

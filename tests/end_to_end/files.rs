@@ -126,7 +126,7 @@ fn desync(flags: &str) -> (Desk, Relay, [String; 2]) {
     let flags = format!("--game minimal --room a --seats 3 --rate 100 --turns 400 --snapshot-every 100 {flags}");
     let bots = ["--record odd.phx --name Odd --corrupt 30:dots.score:1", "--record good.phx", ""];
     finish_all(bots.map(|own| relay.bot(&format!("{flags} {own}")).current_dir(desk.path("")).start()));
-    let report = fs::read_dir(relay.data.path().join("reports")).unwrap().next().unwrap().unwrap().path();
+    let report = relay.report();
     let files = [&relay.journals()[0], &report].map(|path| path.display().to_string());
     (desk, relay, files)
 }

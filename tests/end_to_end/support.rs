@@ -206,8 +206,19 @@ impl Relay {
     }
 
     pub fn journals(&self) -> Vec<PathBuf> {
-        let files = fs::read_dir(self.data.path().join("matches")).unwrap().map(|entry| entry.unwrap().path());
-        files.filter(|path| path.extension().unwrap() == "phx").collect()
+        self.match_files("matches")
+    }
+
+    /// Waits for its only report's file, which it writes in the background.
+    pub fn report(&self) -> PathBuf {
+        let files = eventually("a report was kept", || Some(self.match_files("reports")).filter(|it| !it.is_empty()));
+        files[0].clone()
+    }
+
+    /// A file that is still being written has no extension.
+    fn match_files(&self, folder: &str) -> Vec<PathBuf> {
+        let files = fs::read_dir(self.data.path().join(folder)).unwrap().map(|entry| entry.unwrap().path());
+        files.filter(|path| path.extension().is_some_and(|it| it == "phx")).collect()
     }
 
     /// A linked game in this process, which claims to be `module`.
